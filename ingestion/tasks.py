@@ -7,8 +7,8 @@ from contextlib import contextmanager, suppress
 from celery import shared_task
 from django.db import Error, close_old_connections, connection
 
+from ingestion.scan_runs.schedule import HEARTBEAT_INTERVAL, record_heartbeat
 from ingestion.scanning.scanner import run_due_scans
-from ingestion.scanning.schedule import HEARTBEAT_INTERVAL, record_heartbeat
 
 
 @shared_task

@@ -13,7 +13,7 @@ from django.db import close_old_connections
 
 from contexts.errors import UserError
 from ingestion.owners.digest import send_due_digests
-from ingestion.scanning.schedule import record_heartbeat
+from ingestion.scan_runs.schedule import record_heartbeat
 from memory_site.addresses import site_url
 
 WAKE_SECONDS = 2

@@ -2,7 +2,7 @@ from django.db import DatabaseError
 from django.http import HttpRequest, JsonResponse
 from django.views.decorators.cache import never_cache
 
-from ingestion.scanning.schedule import scheduler_health
+from ingestion.scan_runs.schedule import scheduler_health
 
 
 @never_cache

@@ -12,7 +12,7 @@ from contexts.scope_keys import prefixes
 from ingestion.models import FileChange, Layout
 
 if TYPE_CHECKING:
-    from ingestion.scanning.run import ScanRun
+    from ingestion.scan_runs.run import ScanRun
 
 RECENT_COMMITS = 500
 MAX_FOLDERS = 5_000

@@ -11,7 +11,7 @@ from ingestion.freshness.judge import Verdict, judge, may_concern
 from ingestion.freshness.reverts import has_reverts
 from ingestion.freshness.survey import Survey
 from ingestion.freshness.tree import Move, Tree
-from ingestion.scanning.run import ScanRun
+from ingestion.scan_runs.run import ScanRun
 from proposals.intake import withdraw_proposals
 from proposals.models import Action, Origin, Proposal
 

@@ -24,7 +24,7 @@ from ingestion.freshness.judge import Verdict, doubts, judge
 from ingestion.freshness.reverts import has_reverts
 from ingestion.freshness.tree import Move, Tree
 from ingestion.models import RecheckReasons
-from ingestion.scanning.run import ScanRun
+from ingestion.scan_runs.run import ScanRun
 from proposals.models import OPEN
 
 if TYPE_CHECKING:

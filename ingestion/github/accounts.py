@@ -20,7 +20,7 @@ from ingestion.repositories.connect import vet_address
 from ingestion.repositories.encryption import can_decrypt, decrypt, encrypt
 from ingestion.repositories.identity import parse_address
 from ingestion.repositories.registry import disconnect_repository
-from ingestion.scanning.schedule import request_scan
+from ingestion.scan_runs.schedule import request_scan
 
 MAX_LISTED = 5_000
 EVENTS = (

@@ -6,7 +6,7 @@ from typing import Any
 from ingestion.freshness.endings.issues import awaited_issues, record_closed_issues
 from ingestion.github.client import Client, GitHubError
 from ingestion.models import GitHubRepository
-from ingestion.scanning.run import ScanRun
+from ingestion.scan_runs.run import ScanRun
 
 MAX_ISSUES = 200
 

@@ -13,7 +13,7 @@ from ingestion.git import GitError, Snapshot
 from ingestion.github.client import Client, GitHubError, parse_time
 from ingestion.models import GitHubRepository
 from ingestion.repositories.sources import own_clone
-from ingestion.scanning.run import ScanRun
+from ingestion.scan_runs.run import ScanRun
 
 MARKER = "<!-- teamlore -->"
 MAX_OPEN_PULLS = 200

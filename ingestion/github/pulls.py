@@ -18,10 +18,10 @@ from ingestion.miners.candidates import candidates
 from ingestion.miners.code import Code
 from ingestion.miners.commits import commit_passages
 from ingestion.miners.prose import paragraphs
+from ingestion.miners.ranking.passages import Origin, Passage
 from ingestion.miners.shortlist import shortlist
 from ingestion.models import GitHubRepository, Scan
-from ingestion.ranking.passages import Origin, Passage
-from ingestion.scanning.run import ScanRun
+from ingestion.scan_runs.run import ScanRun
 from proposals import models as proposals
 from proposals.candidate import Candidate
 from proposals.intake import submit_candidates

@@ -13,10 +13,10 @@ from contexts.values import Content, Evidence, Kind, Source, fingerprint
 from ingestion.github.client import Client, format_time, parse_time
 from ingestion.github.people import is_bot, is_collaborator, may_push
 from ingestion.miners.kinds import kind_of
+from ingestion.miners.ranking import passages
 from ingestion.miners.wording.records import trailer_wording
 from ingestion.models import GitHubRepository
-from ingestion.ranking import passages
-from ingestion.scanning.run import ScanRun
+from ingestion.scan_runs.run import ScanRun
 from proposals.candidate import Candidate
 from proposals.intake import submit_candidates
 from proposals.models import OPEN, Origin, Proposal, State

@@ -15,7 +15,7 @@ from ingestion.models import GitHubAccount, GitHubRepository
 from ingestion.repositories import registry
 from ingestion.repositories.identity import parse_address
 from ingestion.repositories.matching import with_identity
-from ingestion.scanning.schedule import request_scan
+from ingestion.scan_runs.schedule import request_scan
 
 
 def connect_picked(actor: Actor, account: GitHubAccount, full_name: str) -> Repository:

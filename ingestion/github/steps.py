@@ -5,7 +5,7 @@ from collections.abc import Callable
 from django.utils.module_loading import import_string
 
 from ingestion.repositories.sources import github_link
-from ingestion.scanning.run import ScanRun
+from ingestion.scan_runs.run import ScanRun
 
 
 def on_github(function: str) -> Callable[[ScanRun], None]:

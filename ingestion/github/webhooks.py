@@ -10,7 +10,7 @@ from django.utils import timezone
 from contexts.errors import Forbidden, Invalid
 from ingestion.models import GitHubAccount, GitHubRepository
 from ingestion.repositories.encryption import decrypt
-from ingestion.scanning.schedule import request_scan
+from ingestion.scan_runs.schedule import request_scan
 
 
 def receive(account: GitHubAccount, event: str, signature: str, body: bytes) -> int:

@@ -8,9 +8,9 @@ from ingestion.git import Commit
 from ingestion.history.categories import split_prefix
 from ingestion.history.classifier import categorise
 from ingestion.history.prose import without_trailers
+from ingestion.miners.ranking.cues import REASONS, cues
 from ingestion.miners.reverts import is_revert, reverted_hashes
 from ingestion.models.history import Worth
-from ingestion.ranking.cues import REASONS, cues
 
 # PostgreSQL indexes no longer value.
 _MAX_PATH_BYTES = 2_000

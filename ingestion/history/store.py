@@ -16,7 +16,7 @@ from ingestion.history.rows import ChangeRow, CommitRow, RowMaker, Rows
 from ingestion.models import FileChange, History, StoredCommit
 
 if TYPE_CHECKING:
-    from ingestion.scanning.run import ScanRun
+    from ingestion.scan_runs.run import ScanRun
 
 _LARGE_LOAD = 1_000
 

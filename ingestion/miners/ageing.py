@@ -8,7 +8,7 @@ from functools import cache
 from ingestion.git import Snapshot
 from ingestion.git.earlier import earlier
 from ingestion.miners.merging import Draft
-from ingestion.ranking.passages import Origin, Passage
+from ingestion.miners.ranking.passages import Origin, Passage
 
 _OLD = timedelta(days=3 * 365)
 _OLD_DISCOUNT = 0.8

@@ -5,19 +5,19 @@ from dataclasses import replace
 
 from contexts.redaction import redact
 from contexts.values import MAX_EVIDENCE, Content, Evidence, Kind, Source, fingerprint
-from ingestion.freshness.endings.prose import end_condition_in
 from ingestion.miners.ageing import aged
 from ingestion.miners.code import Code
+from ingestion.miners.end_conditions import end_condition_in
 from ingestion.miners.kinds import kind_of
 from ingestion.miners.merging import Draft, merged
 from ingestion.miners.prose import word_count
+from ingestion.miners.ranking.cues import STRONG, cues
+from ingestion.miners.ranking.features import approval_features, context_features
+from ingestion.miners.ranking.model import model
+from ingestion.miners.ranking.passages import Origin, Passage
+from ingestion.miners.ranking.substance import weighed
 from ingestion.miners.wording.records import revert_wording, trailer_wording
 from ingestion.miners.wording.statements import best_statement, statements
-from ingestion.ranking.cues import STRONG, cues
-from ingestion.ranking.features import approval_features, context_features
-from ingestion.ranking.model import model
-from ingestion.ranking.passages import Origin, Passage
-from ingestion.ranking.substance import weighed
 from proposals.candidate import Candidate, Excerpt
 
 MAX_CANDIDATES = 400

@@ -6,8 +6,8 @@ from ingestion.miners.code import Code
 from ingestion.miners.comments import comment_passages
 from ingestion.miners.docs import doc_passages
 from ingestion.miners.files import is_doc, is_example, is_generated, is_test_material
+from ingestion.miners.ranking.passages import Passage
 from ingestion.miners.written import is_written_on_purpose
-from ingestion.ranking.passages import Passage
 from ingestion.rulefiles.blocks import blank_blocks
 from ingestion.syntax import outline
 

@@ -7,9 +7,9 @@ from dataclasses import replace
 from ingestion.git import Commit, Snapshot
 from ingestion.miners.blocks import MIN_WORDS, split_block
 from ingestion.miners.prose import Paragraph, paragraphs, word_count
+from ingestion.miners.ranking.cues import REASONS, cues
+from ingestion.miners.ranking.passages import Origin, Passage
 from ingestion.miners.reverts import Reverts, attempt, is_revert, reverted_hashes
-from ingestion.ranking.cues import REASONS, cues
-from ingestion.ranking.passages import Origin, Passage
 
 TRAILER = re.compile(
     r"(decision|decided|constraint|workaround|convention|directive|plan|rejected):[ \t]+(?=\S)",

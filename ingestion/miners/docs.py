@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ingestion.miners.blocks import MIN_WORDS
 from ingestion.miners.files import place_traits
 from ingestion.miners.prose import paragraphs, word_count
-from ingestion.ranking.passages import Origin, Passage
+from ingestion.miners.ranking.passages import Origin, Passage
 
 _FRONT_MATTER = re.compile(r"\A---\n.*?\n---\n", re.DOTALL)
 

@@ -3,7 +3,7 @@
 import re
 
 from contexts.values import Kind
-from ingestion.ranking.cues import cues
+from ingestion.miners.ranking.cues import cues
 
 _PLAN = re.compile(
     r"\A\W*(todo|fixme)\b|\bwe (plan|intend|hope) to\b|\b(will|should|to) be (removed|dropped"

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from unicodedata import normalize
 
 from contexts.values import Kind
+from ingestion.miners.ranking.cues import words
+from ingestion.miners.ranking.passages import Passage
 from ingestion.miners.wording.key_sentence import sentences_of
-from ingestion.ranking.cues import words
-from ingestion.ranking.passages import Passage
 
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|\w+(?:['.]\w+)*|[<>]=?|[!=]=")
 _LINK = re.compile(r"https?://\S+|#\d+")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from ingestion.ranking.cues import words
+from ingestion.miners.ranking.cues import words
 
 # Longer than any single fact; what follows is not read.
 _MAX_LINES = 30

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from ingestion.miners.code import Code
 from ingestion.miners.files import is_doc, place_traits
-from ingestion.ranking.passages import Origin, Passage
+from ingestion.miners.ranking.passages import Origin, Passage
 
 _MAX_NAMED = 5
 _BINDS = re.compile(

@@ -6,11 +6,11 @@ from collections.abc import Iterable
 from contexts.values import MAX_EVIDENCE, fingerprint
 from ingestion.git import Commit
 from ingestion.miners.code import Code
+from ingestion.miners.ranking.features import text_features
+from ingestion.miners.ranking.model import model
+from ingestion.miners.ranking.passages import Origin, Passage
 from ingestion.miners.scopes import speaks_of_other_code, with_named_code
 from ingestion.miners.survival import Survival
-from ingestion.ranking.features import text_features
-from ingestion.ranking.model import model
-from ingestion.ranking.passages import Origin, Passage
 
 _MIN_CHANCE = 0.06
 _MAX_FROM_FILES = 900

@@ -8,7 +8,7 @@ from ingestion.git import Change, Commit
 from ingestion.git.runner import decode_text
 from ingestion.miners.code import Code, is_source
 from ingestion.miners.files import is_example, place_traits
-from ingestion.ranking.passages import Origin, Passage
+from ingestion.miners.ranking.passages import Origin, Passage
 
 _FILES_COMPARED = 6
 _FILES_IN_SCOPE = 3

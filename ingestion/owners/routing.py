@@ -11,7 +11,7 @@ from contexts.content import clean_verbatim
 from contexts.errors import Invalid
 from contexts.models import Membership
 from ingestion.models import CodeOwners, Ownership
-from ingestion.scanning.run import ScanRun
+from ingestion.scan_runs.run import ScanRun
 from proposals.models import OPEN, Proposal, State
 
 MAX_HANDLES = 50

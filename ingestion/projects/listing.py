@@ -25,7 +25,7 @@ from ingestion.projects.locate import checkout_around, on_disk
 from ingestion.projects.overview import draft_overview
 
 if TYPE_CHECKING:
-    from ingestion.scanning.run import ScanRun
+    from ingestion.scan_runs.run import ScanRun
 
 _VERSION_CONTROL = {".git", ".hg", ".svn"}
 _PATHS_SEARCHED = 200_000

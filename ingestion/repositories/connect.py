@@ -22,7 +22,7 @@ from ingestion.repositories.identity import Address, parse_address
 from ingestion.repositories.registry import Source
 from ingestion.repositories.remotes import addresses, checkout_key
 from ingestion.repositories.sources import checkout_at, checkout_tip, own_clone
-from ingestion.scanning.schedule import request_scan
+from ingestion.scan_runs.schedule import request_scan
 
 PUBLIC_FORGES = ("github.com", "gitlab.com", "bitbucket.org", "codeberg.org")
 

@@ -20,7 +20,7 @@ from ingestion.repositories.encryption import encrypt
 from ingestion.repositories.identity import Address, parse_address, remote_identity
 from ingestion.repositories.matching import with_identity
 from ingestion.repositories.sources import clone_path
-from ingestion.scanning.schedule import request_scan
+from ingestion.scan_runs.schedule import request_scan
 
 MAX_NAME = 200
 MAX_CREDENTIAL = 20_000

@@ -1,1 +1,1 @@
-"""The scan: requested by a row, run under a lock, made of a list of steps."""
+"""The top of a scan: the list of steps, and running them under a lock."""

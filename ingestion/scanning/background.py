@@ -9,7 +9,7 @@ import time
 from django.conf import settings
 from django.db import connection
 
-from ingestion.scanning.schedule import due_repositories
+from ingestion.scan_runs.schedule import due_repositories
 
 logger = logging.getLogger(__name__)
 

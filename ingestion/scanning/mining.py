@@ -2,7 +2,7 @@
 
 from contexts.content import first_few
 from ingestion.git import MAX_FILE_BYTES
-from ingestion.scanning.run import ScanRun
+from ingestion.scan_runs.run import ScanRun
 from proposals.intake import files_to_reread, submit_candidates
 
 _NAMES_SHOWN = 5

@@ -20,10 +20,10 @@ from ingestion.git import Snapshot
 from ingestion.models import Scan
 from ingestion.repositories.connect import identify_source
 from ingestion.repositories.sources import latest_snapshot
+from ingestion.scan_runs.run import ScanRun
+from ingestion.scan_runs.schedule import due_repositories, request_scan, retry_delay
 from ingestion.scanning import steps
 from ingestion.scanning.lock import scan_lock
-from ingestion.scanning.run import ScanRun
-from ingestion.scanning.schedule import due_repositories, request_scan, retry_delay
 
 logger = logging.getLogger(__name__)
 

@@ -8,11 +8,11 @@ from ingestion.freshness.pending import follow_proposals
 from ingestion.freshness.step import check_freshness
 from ingestion.github.steps import on_github
 from ingestion.history.store import record_history
+from ingestion.learning import refine_if_configured
 from ingestion.owners.routing import route_proposals, store_code_owners
 from ingestion.projects.listing import record_tree
-from ingestion.refining import refine_if_configured
+from ingestion.scan_runs.run import ScanRun
 from ingestion.scanning.mining import mine_proposals, notice_unread
-from ingestion.scanning.run import ScanRun
 from proposals.queue import refill_if_due
 
 

@@ -11,7 +11,7 @@ def curate(
     caller: Caller, path: Annotated[str, "Only this file or folder"] = "", repo: Repo = ""
 ) -> str:
     """Verify and rewrite the best mined proposals, and study code that has no contexts yet."""
-    from ingestion.refining.curation import curation_prompt
+    from ingestion.learning.curation import curation_prompt
 
     located = caller.locate(repo, [path] if path else [])
     return curation_prompt(caller.actor, located, path, caller.folder)

@@ -9,7 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from contexts.access import Right
 from contexts.embedding.model import model_problem
 from contexts.models import Context, Repository
-from ingestion.scanning.schedule import scheduler_health
+from ingestion.scan_runs.schedule import scheduler_health
 from memory_site.actors import actor_of
 from memory_site.admin.site import site
 from proposals.models import Action, Proposal, State

@@ -16,7 +16,7 @@ from contexts.errors import Invalid, NotFound, UserError
 from contexts.models import Membership, Repository, Status
 from ingestion.repositories import registry
 from ingestion.repositories.connect import connect_from_page
-from ingestion.scanning.schedule import request_scan, scheduler_health
+from ingestion.scan_runs.schedule import request_scan, scheduler_health
 from memory_site.actors import actor_of
 from memory_site.admin.site import go_back, site
 from proposals.models import State

@@ -11,7 +11,7 @@ from contexts.models import Repository
 from ingestion.models import Scan
 from ingestion.repositories.connect import connect_from_page
 from ingestion.repositories.registry import disconnect_repository
-from ingestion.scanning.schedule import request_scan
+from ingestion.scan_runs.schedule import request_scan
 from memory_site.api.base import Endpoint, route
 from memory_site.api.fields import read_body, read_options
 from memory_site.api.lists import ListEndpoint

@@ -7,7 +7,7 @@ from django.core.management import call_command
 
 from contexts.access import Right
 from contexts.errors import Forbidden, UserError
-from ingestion.refining.curation import curation_prompt
+from ingestion.learning.curation import curation_prompt
 from ingestion.repositories.connect import connect_repository
 from ingestion.repositories.locate import Located
 from ingestion.scanning.scanner import scan_now

@@ -2,8 +2,8 @@ import csv
 import json
 from dataclasses import asdict
 
-from ingestion.ranking.features import text_features
-from ingestion.ranking.model import Model
+from ingestion.miners.ranking.features import text_features
+from ingestion.miners.ranking.model import Model
 from tests.gitrepo import GitRepo
 from training.ranker import examples
 from training.ranker.fitting import Row, fit

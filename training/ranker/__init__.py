@@ -1,1 +1,1 @@
-"""Trains the weights in `ingestion/ranking/weights.json`. See README.md in this folder."""
+"""Trains the weights in `ingestion/miners/ranking/weights.json`. See README.md in this folder."""

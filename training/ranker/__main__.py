@@ -5,7 +5,7 @@ import json
 from dataclasses import asdict
 from pathlib import Path
 
-from ingestion.ranking.model import WEIGHTS
+from ingestion.miners.ranking.model import WEIGHTS
 from training.ranker.examples import examples, written_examples
 from training.ranker.stages import train
 

@@ -13,9 +13,9 @@ from ingestion.git import Commit, Snapshot
 from ingestion.miners.code import Code
 from ingestion.miners.collect import file_passages
 from ingestion.miners.commits import commit_passages
+from ingestion.miners.ranking.passages import Origin, Passage
 from ingestion.miners.shortlist import scope
 from ingestion.miners.survival import Survival
-from ingestion.ranking.passages import Origin, Passage
 
 HERE = Path(__file__).parent
 # Stands for the repository of a passage that comes from none.

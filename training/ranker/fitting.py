@@ -6,7 +6,7 @@ from typing import NamedTuple
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
-from ingestion.ranking.model import Features, Model
+from ingestion.miners.ranking.model import Features, Model
 
 # A phrase seen in fewer repositories is one project's jargon.
 _MIN_REPOSITORIES = 4

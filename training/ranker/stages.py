@@ -4,10 +4,10 @@ from statistics import mean
 
 from sklearn.metrics import roc_auc_score
 
+from ingestion.miners.ranking.features import approval_features, context_features, text_features
+from ingestion.miners.ranking.model import Model
 from ingestion.miners.wording.key_sentence import sentence_features, sentences_of
 from ingestion.miners.wording.statements import statements
-from ingestion.ranking.features import approval_features, context_features, text_features
-from ingestion.ranking.model import Model
 from training.ranker.examples import WRITTEN, Example, digest
 from training.ranker.fitting import Row, fit, unseen_models
 

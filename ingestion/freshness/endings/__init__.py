@@ -1,1 +1,1 @@
-"""End conditions: finding them in prose, and telling when they are met."""
+"""Whether a context's end condition is met."""

@@ -16,9 +16,9 @@ from ingestion.freshness.endings.manifests import (
     pad,
     read_declared,
 )
-from ingestion.freshness.endings.prose import UPSTREAM
 from ingestion.git import Snapshot
 from ingestion.git.runner import decode_text
+from ingestion.miners.end_conditions import UPSTREAM
 
 MAX_LOCK_BYTES = 50_000_000
 _NOT_OURS = re.compile(r"(?:^|/)(?:node_modules|vendor|third_party|testdata|_*fixtures_*)/")

@@ -3,10 +3,10 @@
 import math
 
 from ingestion.miners.prose import sentences, word_count
+from ingestion.miners.ranking.cues import REASONS, STRONG, cues, phrases, tokens
+from ingestion.miners.ranking.model import Features
+from ingestion.miners.ranking.passages import Origin, Passage
 from ingestion.miners.wording.tidy import bare, bare_subject, plain
-from ingestion.ranking.cues import REASONS, STRONG, cues, phrases, tokens
-from ingestion.ranking.model import Features
-from ingestion.ranking.passages import Origin, Passage
 
 _MAX_SENTENCES = 10
 

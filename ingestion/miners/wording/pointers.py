@@ -3,8 +3,8 @@
 import re
 
 from ingestion.miners.prose import word_count
+from ingestion.miners.ranking.cues import tokens
 from ingestion.miners.wording.clauses import claim_and_reason
-from ingestion.ranking.cues import tokens
 
 # How many words a claim needs to do without its reason.
 BARE_CLAIM = 4

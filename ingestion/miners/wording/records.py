@@ -5,9 +5,9 @@ import re
 from contexts.values import MAX_SUMMARY, Kind
 from ingestion.miners.commits import REASON_TRAILER
 from ingestion.miners.prose import sentences, word_count
+from ingestion.miners.ranking.passages import Passage
 from ingestion.miners.wording.clauses import claim_and_reason, fit
 from ingestion.miners.wording.tidy import bare, bare_subject, capitalized, plain
-from ingestion.ranking.passages import Passage
 
 # "Revert to X" names what stays, not what was tried.
 _NO_ATTEMPT = re.compile(r"(?:back )?to\b|Merge ")

@@ -6,6 +6,10 @@ from dataclasses import dataclass
 
 from contexts.values import MAX_SUMMARY
 from ingestion.miners.prose import OPENERS, word_count
+from ingestion.miners.ranking.cues import REASONS, STRONG, cues, phrases, tokens
+from ingestion.miners.ranking.model import Features, Model, log_odds
+from ingestion.miners.ranking.passages import Passage
+from ingestion.miners.ranking.substance import gives_grounds
 from ingestion.miners.wording.clauses import claim_and_reason, fit
 from ingestion.miners.wording.key_sentence import sentence_features, sentences_of
 from ingestion.miners.wording.pointers import (
@@ -23,10 +27,6 @@ from ingestion.miners.wording.pointers import (
 )
 from ingestion.miners.wording.subjects import label, resolved
 from ingestion.miners.wording.tidy import bare, bare_subject, capitalized, without_marker
-from ingestion.ranking.cues import REASONS, STRONG, cues, phrases, tokens
-from ingestion.ranking.model import Features, Model, log_odds
-from ingestion.ranking.passages import Passage
-from ingestion.ranking.substance import gives_grounds
 
 _EXPLAINS = REASONS | {"inability", "workaround", "hazard"}
 _BECAUSE = re.compile(r"^(?:because(?! of)|since|as) ", re.IGNORECASE)

@@ -3,8 +3,8 @@
 import re
 
 from contexts.values import MAX_SUMMARY
+from ingestion.miners.ranking.passages import Origin, Passage
 from ingestion.miners.wording.tidy import plain
-from ingestion.ranking.passages import Origin, Passage
 
 _MAX_NAME = 60
 _NONDESCRIPT = re.compile(r"(index|main|mod|lib|base|utils?|__init__|models|views|config|types)\.")

@@ -1,7 +1,7 @@
 from argparse import ArgumentParser
 from pathlib import Path
 
-from ingestion.refining.curation import curation_prompt
+from ingestion.learning.curation import curation_prompt
 from memory_site.repo_command import RepoCommand
 
 

@@ -1,5 +1,5 @@
 from contexts.errors import UserError
-from ingestion.scanning.schedule import scheduler_health
+from ingestion.scan_runs.schedule import scheduler_health
 from memory_site import command
 
 

@@ -5,12 +5,12 @@ from hypothesis import strategies as st
 from contexts.values import MAX_SUMMARY
 from ingestion.miners.kinds import kind_of
 from ingestion.miners.prose import paragraphs, sentences
+from ingestion.miners.ranking.model import model
+from ingestion.miners.ranking.passages import Origin, Passage
 from ingestion.miners.wording.clauses import claim_and_reason, fit
 from ingestion.miners.wording.pointers import is_flawed
 from ingestion.miners.wording.statements import best_statement, statements
 from ingestion.miners.wording.tidy import bare, bare_subject, plain
-from ingestion.ranking.model import model
-from ingestion.ranking.passages import Origin, Passage
 
 
 def options(text, traits=("in_body",), code="flush(cache)"):

@@ -10,10 +10,10 @@ from contexts.errors import UserError
 from contexts.models import Repository
 from ingestion.git import MAX_FILE_BYTES, Git, Snapshot
 from ingestion.models import Heartbeat, Scan
+from ingestion.scan_runs.schedule import record_heartbeat, request_scan, scheduler_health
 from ingestion.scanning import steps
 from ingestion.scanning.lock import scan_lock
 from ingestion.scanning.scanner import run_due_scans, scan_now
-from ingestion.scanning.schedule import record_heartbeat, request_scan, scheduler_health
 from proposals.models import Proposal, State
 from tests.factories import make_proposal
 from tests.gitrepo import GitRepo

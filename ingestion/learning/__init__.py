@@ -2,11 +2,11 @@
 
 from django.conf import settings
 
-from ingestion.scanning.run import ScanRun
+from ingestion.scan_runs.run import ScanRun
 
 
 def refine_if_configured(run: ScanRun) -> None:
     if settings.LLM_BASE_URL:
-        from ingestion.refining.refinement import refine_with_model
+        from ingestion.learning.refinement import refine_with_model
 
         refine_with_model(run)

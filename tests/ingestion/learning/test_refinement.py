@@ -8,9 +8,9 @@ from django.db import connection
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ingestion.learning import prompts
+from ingestion.learning.material import find_quote, passage
 from ingestion.models import Scan
-from ingestion.refining import prompts
-from ingestion.refining.material import find_quote, passage
 from ingestion.repositories.connect import connect_repository
 from ingestion.scanning.scanner import scan_now
 from proposals.models import Origin, Proposal, State

@@ -3,9 +3,9 @@
 import math
 import re
 
-from ingestion.ranking.cues import cues
-from ingestion.ranking.model import log_odds
-from ingestion.ranking.passages import Origin, Passage
+from ingestion.miners.ranking.cues import cues
+from ingestion.miners.ranking.model import log_odds
+from ingestion.miners.ranking.passages import Origin, Passage
 
 # "To avoid errors" is not among them: a bare purpose mostly restates the code.
 _GROUNDS = frozenset({"because", "consequence", "so", "sync", "outsider"})

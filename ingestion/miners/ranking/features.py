@@ -3,9 +3,9 @@
 import math
 import re
 
-from ingestion.ranking.cues import REASONS, STRONG, cues, phrases, tokens
-from ingestion.ranking.model import Features, log_odds
-from ingestion.ranking.passages import Origin, Passage
+from ingestion.miners.ranking.cues import REASONS, STRONG, cues, phrases, tokens
+from ingestion.miners.ranking.model import Features, log_odds
+from ingestion.miners.ranking.passages import Origin, Passage
 
 _FAMILY = {
     Origin.COMMENT: "code",

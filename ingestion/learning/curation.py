@@ -8,9 +8,9 @@ from contexts.content import clean_verbatim, one_line
 from contexts.errors import Invalid, NotFound
 from contexts.paths import path_in_checkout
 from contexts.scope import covers, normalise_scope
-from ingestion.refining import prompts
-from ingestion.refining.material import inert, tagged
-from ingestion.refining.targets import busy_files, concerns, unrefined_proposals
+from ingestion.learning import prompts
+from ingestion.learning.material import inert, tagged
+from ingestion.learning.targets import busy_files, concerns, unrefined_proposals
 from ingestion.repositories.locate import Located
 from proposals.models import Proposal
 

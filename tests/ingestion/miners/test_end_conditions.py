@@ -1,7 +1,7 @@
 import pytest
 
 from contexts.end_conditions import parse_end_condition
-from ingestion.freshness.endings.prose import end_condition_in
+from ingestion.miners.end_conditions import end_condition_in
 
 
 @pytest.mark.parametrize(

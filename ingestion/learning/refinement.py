@@ -4,11 +4,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 from django.conf import settings
 
-from ingestion.refining.endpoint import Endpoint, ModelError, Unavailable
-from ingestion.refining.ledger import Ledger, Tally
-from ingestion.refining.reviewing import Review, plan_reviews
-from ingestion.refining.studying import Study, plan_studies
-from ingestion.scanning.run import ScanRun
+from ingestion.learning.endpoint import Endpoint, ModelError, Unavailable
+from ingestion.learning.ledger import Ledger, Tally
+from ingestion.learning.reviewing import Review, plan_reviews
+from ingestion.learning.studying import Study, plan_studies
+from ingestion.scan_runs.run import ScanRun
 
 _AT_ONCE = 4
 # Of each four calls one is kept for studying code. Either job takes what the other leaves.

@@ -13,12 +13,10 @@ from contexts.errors import Invalid
 from contexts.models import Repository
 from contexts.values import Evidence, Kind, Source, fingerprint
 from ingestion.git import Snapshot
-from ingestion.miners.code import Code
-from ingestion.miners.files import is_generated
-from ingestion.refining import prompts
-from ingestion.refining.endpoint import ModelError, listed_in
-from ingestion.refining.ledger import Ledger, Tally
-from ingestion.refining.material import (
+from ingestion.learning import prompts
+from ingestion.learning.endpoint import ModelError, listed_in
+from ingestion.learning.ledger import Ledger, Tally
+from ingestion.learning.material import (
     Unsupported,
     find_quote,
     inert,
@@ -27,7 +25,9 @@ from ingestion.refining.material import (
     tagged,
     value_of,
 )
-from ingestion.refining.targets import busy_files, telling_commits
+from ingestion.learning.targets import busy_files, telling_commits
+from ingestion.miners.code import Code
+from ingestion.miners.files import is_generated
 from proposals.candidate import Candidate
 from proposals.intake import submit_candidates
 from proposals.models import OPEN, Action, Origin, Proposal, State

@@ -12,11 +12,10 @@ from contexts.models import Repository
 from contexts.store import lock_organization
 from contexts.values import Content, Evidence
 from ingestion.git import Snapshot
-from ingestion.miners.files import is_doc
-from ingestion.refining import prompts
-from ingestion.refining.endpoint import ModelError, listed_in
-from ingestion.refining.ledger import Ledger, Tally
-from ingestion.refining.material import (
+from ingestion.learning import prompts
+from ingestion.learning.endpoint import ModelError, listed_in
+from ingestion.learning.ledger import Ledger, Tally
+from ingestion.learning.material import (
     Unsupported,
     find_quote,
     inert,
@@ -25,7 +24,8 @@ from ingestion.refining.material import (
     tagged,
     value_of,
 )
-from ingestion.refining.targets import mined_proposals, unrefined_proposals
+from ingestion.learning.targets import mined_proposals, unrefined_proposals
+from ingestion.miners.files import is_doc
 from ingestion.syntax import outline
 from proposals.models import OPEN, Proposal, State
 from proposals.queue import admit
