@@ -18,7 +18,7 @@ import psutil
 
 ROOT = Path(__file__).parent.parent
 TEAMLORE = [sys.executable, str(ROOT / "manage.py")]
-APPS = ("contexts", "proposals", "ingestion", "mcp_bridge", "memory_site")
+APPS = ("contexts", "proposals", "ingestion", "notebooks", "mcp_bridge", "memory_site")
 # Keeps peers from calling home or editing the user's editor settings.
 QUIET_PEERS = {
     "DO_NOT_TRACK": "1",

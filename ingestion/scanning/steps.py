@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from ingestion.file_tree.store import record_tree
 from ingestion.freshness.health import record_layout
 from ingestion.freshness.pending import follow_proposals
 from ingestion.freshness.step import check_freshness
@@ -10,7 +11,6 @@ from ingestion.github.steps import on_github
 from ingestion.history.store import record_history
 from ingestion.learning import refine_if_configured
 from ingestion.owners.routing import route_proposals, store_code_owners
-from ingestion.projects.listing import record_tree
 from ingestion.scan_runs.run import ScanRun
 from ingestion.scanning.mining import mine_proposals, notice_unread
 from proposals.queue import refill_if_due

@@ -66,7 +66,7 @@ class _Message:
             )
 
     def _notebook(self) -> None:
-        from ingestion.projects.locate import active_context
+        from notebooks.locate import active_context
 
         event, local = self.event, self.located.root is not None
         notes = active_context(self.actor, path=event.checkout, remotes=event.remotes, local=local)

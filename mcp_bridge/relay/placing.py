@@ -7,9 +7,9 @@ from typing import Any
 from contexts.errors import Invalid, NotFound
 from contexts.paths import is_absolute, path_in_checkout, plain_path
 from ingestion.git.worktree import Worktree, find_worktree
-from ingestion.projects.locate import whereabouts
 from ingestion.repositories.remotes import addresses, checkout_key
 from mcp_bridge.tools.arguments import decoded, listed
+from notebooks.locate import whereabouts
 
 Arguments = dict[str, Any]
 

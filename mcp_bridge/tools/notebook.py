@@ -2,8 +2,8 @@
 
 from typing import Annotated, Literal
 
-from mcp_bridge.notebook import Conversation
 from mcp_bridge.tools import Caller, tool
+from notebooks.replies import NotebookReplies
 
 Project = Annotated[str, "Project id or absolute path"]
 
@@ -19,9 +19,7 @@ def init_project(
 ) -> str:
     """Call at the start of a conversation. Registers or reconnects the user's personal notebook
     for a project, shared by all their editors and clones."""
-    return Conversation(caller).begin(
-        projectPath, projectName, gitRemoteUrl, autoInitialize, projectId
-    )
+    return _replies(caller).begin(projectPath, projectName, gitRemoteUrl, autoInitialize, projectId)
 
 
 @tool(idempotent=True)
@@ -32,13 +30,13 @@ def scan_project_structure(
     maxFiles: int | None = None,
 ) -> str:
     """Saves the file tree to the notebook's structure section, keeping notes beside entries."""
-    return Conversation(caller).scan(projectIdOrPath, maxDepth, maxFiles)
+    return _replies(caller).scan(projectIdOrPath, maxDepth, maxFiles)
 
 
 @tool(read_only=True)
 def load_memory(caller: Caller, projectIdOrPath: Project) -> str:
     """All sections of the user's notebook: what earlier conversations learnt and left to do."""
-    return Conversation(caller).load(projectIdOrPath)
+    return _replies(caller).load(projectIdOrPath)
 
 
 @tool(read_only=True)
@@ -50,7 +48,7 @@ def get_memory_section(
     offset: int = 0,
 ) -> str:
     """One section of the notebook."""
-    return Conversation(caller).read(projectIdOrPath, section, revision, offset)
+    return _replies(caller).read(projectIdOrPath, section, revision, offset)
 
 
 @tool(idempotent=True)
@@ -65,17 +63,21 @@ def update_memory(
 ) -> str:
     """Call after a decision or a finished step. Overwrites those sections of the notebook, or
     appends. Every version is kept. For the whole team, use propose_context."""
-    return Conversation(caller).update(projectIdOrPath, sections, mode == "append", revisions or {})
+    return _replies(caller).update(projectIdOrPath, sections, mode == "append", revisions or {})
 
 
 @tool(read_only=True)
 def list_projects(caller: Caller) -> str:
     """The projects that the user has a notebook for."""
-    return Conversation(caller).projects()
+    return _replies(caller).projects()
 
 
 @tool(read_only=True)
 def prune_memory(caller: Caller, projectIdOrPath: Project) -> str:
     """The notebook with instructions for tidying it, and the files it mentions that are gone.
     Changes nothing."""
-    return Conversation(caller).prune(projectIdOrPath)
+    return _replies(caller).prune(projectIdOrPath)
+
+
+def _replies(caller: Caller) -> NotebookReplies:
+    return NotebookReplies(caller.actor, caller.folder, caller.repo)

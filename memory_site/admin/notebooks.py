@@ -15,15 +15,15 @@ from django.views.decorators.http import require_POST
 from contexts.access import Right
 from contexts.errors import Invalid, NotFound, UserError
 from contexts.models import Context, Notebook, Repository, Section, SectionRevision, Writer
-from contexts.notebooks.files import folder_of
-from contexts.notebooks.names import SECTIONS
-from contexts.notebooks.projects import delete_project, project_by_id, projects_of
-from contexts.notebooks.sections import Outdated, read_notebook, save_sections, text_at
-from ingestion.projects.listing import connected_repository
 from memory_site.actors import actor_of
 from memory_site.admin.base import RepositoryFilter, numbers
 from memory_site.admin.notes import render_notes
 from memory_site.admin.site import site
+from notebooks.files import folder_of
+from notebooks.listing import connected_repository
+from notebooks.names import SECTIONS
+from notebooks.registry import delete_project, project_by_id, projects_of
+from notebooks.sections import Outdated, read_notebook, save_sections, text_at
 
 site.link("Personal", 10, "Notebooks", "menu_book", "notebooks")
 
@@ -135,7 +135,7 @@ def revision(request: HttpRequest, project: str, name: str, number: int) -> Http
 @site.page("notebooks/<str:project>/propose/", "notebook_propose", Right.PROPOSE)
 @require_POST
 def propose(request: HttpRequest, project: str) -> HttpResponse:
-    from ingestion.projects.promotion import propose_passage
+    from notebooks.promotion import propose_passage
 
     actor = actor_of(request)
     if not (place := _PASSAGE.fullmatch(request.POST.get("passage", ""))):

@@ -15,9 +15,9 @@ from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 
 from contexts.errors import UserError
-from contexts.notebooks.sections import sync_files
 from memory_site import schema
 from memory_site.backup.tables import CONFIG, FORMAT, MANIFEST, archived_models, columns
+from notebooks.sections import sync_files
 
 Tables = dict[str, type[models.Model]]
 

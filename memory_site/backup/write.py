@@ -15,8 +15,8 @@ from django.db.migrations.loader import MigrationLoader
 from django.utils import timezone
 
 from contexts.errors import UserError
-from contexts.notebooks.sections import sync_files
 from memory_site.backup.tables import CONFIG, FORMAT, MANIFEST, archived_models, columns, encode
+from notebooks.sections import sync_files
 
 
 def write_backup(file: Path) -> int:

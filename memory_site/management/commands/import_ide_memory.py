@@ -2,8 +2,8 @@ from argparse import ArgumentParser
 from pathlib import Path
 
 from contexts.errors import UserError
-from ingestion.projects.ide_memory import import_ide_memory
 from memory_site import command
+from notebooks.ide_memory import import_ide_memory
 
 
 class Command(command.Command):

@@ -5,13 +5,13 @@ from dataclasses import dataclass, field, replace
 from contexts.access import Actor, Right
 from contexts.members import invite
 from contexts.models import AuditEvent, Invitation, Membership, Repository, Writer
-from contexts.notebooks.projects import Whereabouts, register_project
-from contexts.notebooks.sections import save_sections
 from contexts.tokens import create_token, revoke_token, scopes_of
 from ingestion.models import GitHubAccount
 from ingestion.repositories.connect import connect_repository
 from ingestion.repositories.encryption import encrypt
 from ingestion.scanning.scanner import scan_now
+from notebooks.registry import Whereabouts, register_project
+from notebooks.sections import save_sections
 from proposals.intake import submit_candidates
 from proposals.review import reject_proposal
 from tests.factories import candidate, make_context, make_proposal

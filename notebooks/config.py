@@ -7,8 +7,8 @@ from typing import Any
 from django.conf import settings
 
 from contexts.errors import UserError
-from contexts.notebooks.files import read_notes
-from contexts.notebooks.names import spelt_plainly
+from notebooks.files import read_notes
+from notebooks.names import spelt_plainly
 
 MAX_DEPTH = 50
 MAX_ENTRIES = 10_000

@@ -16,8 +16,8 @@ from contexts.access import Actor, Right
 from contexts.content import clean_text, clean_verbatim, one_line, shorten
 from contexts.errors import Forbidden, NotFound, UserError
 from contexts.models import Notebook, NotebookAlias, User
-from contexts.notebooks.files import folder_of
 from contexts.paths import plain_path
+from notebooks.files import folder_of
 
 MAX_PROJECTS = 2_000
 _ALIASES_KEPT = 100

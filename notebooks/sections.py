@@ -13,9 +13,9 @@ from contexts.access import Actor, Right
 from contexts.content import clean_verbatim, shorten
 from contexts.errors import Conflict, Invalid, NotFound
 from contexts.models import Notebook, Section, SectionRevision, Writer
-from contexts.notebooks import files
-from contexts.notebooks.files import MAX_SECTION_CHARACTERS, Unreadable
-from contexts.notebooks.names import SECTIONS, in_order, spelt_plainly
+from notebooks import files
+from notebooks.files import MAX_SECTION_CHARACTERS, Unreadable
+from notebooks.names import SECTIONS, in_order, spelt_plainly
 
 # The same entry again within this time is a retry.
 _RETRY_WINDOW = timedelta(minutes=15)

@@ -4,11 +4,11 @@ from dataclasses import replace
 import pytest
 
 from contexts.models import Notebook, Section, Writer
-from contexts.notebooks.projects import Whereabouts, register_project
-from contexts.notebooks.sections import save_sections
 from ingestion.repositories.connect import connect_repository
 from ingestion.scanning.scanner import scan_now
 from memory_site.admin.notes import render_notes
+from notebooks.registry import Whereabouts, register_project
+from notebooks.sections import save_sections
 from proposals.models import Proposal
 
 

@@ -5,8 +5,8 @@ from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
 from heapq import heappop, heappush
 
-from contexts.notebooks.config import MAX_ENTRIES, Config
-from ingestion.projects.listing import Listing
+from notebooks.config import MAX_ENTRIES, Config
+from notebooks.listing import Listing
 
 _ENTRY = re.compile(r"(?P<indent>[│| \u00a0]*)[├└][─-]+ (?P<rest>.+)")
 _MORE = re.compile(r"… [\d,]+ more|\.\.\. \(truncated.*")

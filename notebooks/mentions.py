@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from contexts.models import Section
-from ingestion.projects.listing import Listing
-from ingestion.projects.structure import parse_structure
+from notebooks.listing import Listing
+from notebooks.structure import parse_structure
 
 _NOT_A_PATH = re.compile(r"\w{1,20}://\S+|\S{0,200}[*{<$]\S*")
 _WORD = re.compile(r"(?<![\w@~/\\.:-])`?[\w.\[\]@+-]+(?:[/\\][\w.\[\]@+-]*)*`?")

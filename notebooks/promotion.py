@@ -10,8 +10,8 @@ from contexts.values import MAX_SUMMARY, MAX_WHY, Content
 from ingestion.miners.kinds import kind_of
 from ingestion.miners.prose import sentences
 from ingestion.models import FileTree
-from ingestion.projects.listing import ScannedListing
-from ingestion.projects.mentions import mentioned_paths
+from notebooks.listing import ScannedListing
+from notebooks.mentions import mentioned_paths
 from proposals.models import Origin
 from proposals.submission import Submission, submit_proposal
 

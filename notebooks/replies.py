@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING
 from django.core.cache import cache
 from django.db.models import Max
 
-from contexts.access import Right
+from contexts.access import Actor, Right
 from contexts.content import first_few
 from contexts.errors import Conflict, Invalid, NotFound, UserError
 from contexts.models import Notebook, Section, Writer
-from contexts.notebooks import projects
-from contexts.notebooks.config import MAX_DEPTH, MAX_ENTRIES, Config, read_config
-from contexts.notebooks.names import SECTIONS, spelt_plainly
-from contexts.notebooks.rendering import BUDGET, heading, render_part, render_sections
-from contexts.notebooks.sections import (
+from notebooks import locate, registry
+from notebooks.config import MAX_DEPTH, MAX_ENTRIES, Config, read_config
+from notebooks.names import SECTIONS, spelt_plainly
+from notebooks.rendering import BUDGET, heading, render_part, render_sections
+from notebooks.sections import (
     Contents,
     Outdated,
     Saved,
@@ -25,11 +25,9 @@ from contexts.notebooks.sections import (
     save_sections,
     text_at,
 )
-from ingestion.projects import locate
-from mcp_bridge.tools import Caller
 
 if TYPE_CHECKING:
-    from ingestion.projects.listing import Listing
+    from notebooks.listing import Listing
 
 _READS_REMEMBERED_SECONDS = 7 * 24 * 3600
 _PROJECTS_LISTED = 150
@@ -43,26 +41,27 @@ Nothing was changed. To tidy this notebook:
 4. Read a section that was cut below in full before you rewrite it."""
 
 
-class Conversation:
-    def __init__(self, caller: Caller) -> None:
-        self.caller, self.actor, self.folder = caller, caller.actor, caller.folder
+class NotebookReplies:
+    def __init__(self, actor: Actor, folder: Path | None, repo: str | None) -> None:
+        """`folder` is where the caller runs, or None if its disk cannot be seen."""
+        self.actor, self.folder, self.repo = actor, folder, repo
 
     def begin(self, path: str, name: str, remote: str, auto: bool | None, project_id: str) -> str:
         config = read_config()
         where = locate.whereabouts(path, self.folder, remote)
         if self.folder is None:
-            where = locate.with_repository(self.actor, where, self.caller.repo)
+            where = locate.with_repository(self.actor, where, self.repo)
         on_disk = locate.on_disk(path, self.folder)
         if project_id.strip():
-            known = projects.project_by_id(self.actor, project_id)
-            projects.relink_project(self.actor, known, where)
+            known = registry.project_by_id(self.actor, project_id)
+            registry.relink_project(self.actor, known, where)
         if may_write := self.actor.can(Right.PROPOSE):
             _make_folder(on_disk)
-        match = projects.find_project(self.actor, where)
+        match = registry.find_project(self.actor, where)
         if (notebook := match.notebook) is None:
-            notebook = projects.register_project(self.actor, where, name)
+            notebook = registry.register_project(self.actor, where, name)
         elif name.strip() and may_write:
-            projects.rename_project(self.actor, notebook, name)
+            registry.rename_project(self.actor, notebook, name)
         new = match.notebook is None
         lines = [f"{'Registered new project' if new else 'Reconnected to'} {notebook.name}."]
         lines += _facts(notebook)
@@ -82,7 +81,7 @@ class Conversation:
         return _reply("\n".join(lines), *map(str, contents.unreadable.values()), step)
 
     def scan(self, project: str, depth: int | None, entries: int | None) -> str:
-        from ingestion.projects.drafting import save_structure
+        from notebooks.drafting import save_structure
 
         self.actor.require(Right.PROPOSE)
         for name, value in (("maxDepth", depth), ("maxFiles", entries)):
@@ -155,7 +154,7 @@ class Conversation:
         return _reply("\n".join(_outcome(s, append) for s in saved), _AFTER_A_CHANGE)
 
     def projects(self) -> str:
-        notebooks = projects.projects_of(self.actor).annotate(updated=Max("sections__updated_at"))
+        notebooks = registry.projects_of(self.actor).annotate(updated=Max("sections__updated_at"))
         latest = sorted(notebooks, key=lambda n: n.updated or n.created_at, reverse=True)
         if not latest:
             return _reply("No projects yet.", "Next: call init_project with the project's path.")
@@ -170,7 +169,7 @@ class Conversation:
         return _reply("\n".join(lines), "Next: call load_memory with a project's id.")
 
     def prune(self, project: str) -> str:
-        from ingestion.projects.mentions import missing_files
+        from notebooks.mentions import missing_files
 
         notebook = self._notebook(project)
         contents = read_notebook(notebook)
@@ -191,17 +190,17 @@ class Conversation:
         )
 
     def _notebook(self, project: str) -> Notebook:
-        return locate.resolve_project(self.actor, project, self.folder, self.caller.repo)
+        return locate.resolve_project(self.actor, project, self.folder, self.repo)
 
     def _listing(self, notebook: Notebook, project: str, config: Config) -> "Listing":
-        from ingestion.projects.listing import listing_of
+        from notebooks.listing import listing_of
 
         listing = listing_of(self.actor, notebook, project, self.folder)
         listing.skipped_folders = config.ignored_dirs
         return listing
 
     def _fill(self, notebook: Notebook, path: str, config: Config) -> str:
-        from ingestion.projects.drafting import fill_empty_sections
+        from notebooks.drafting import fill_empty_sections
 
         try:
             listing = self._listing(notebook, path, config)

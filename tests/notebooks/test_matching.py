@@ -6,7 +6,7 @@ import pytest
 
 from contexts.access import Right
 from contexts.models import Notebook, NotebookAlias, Remote, Repository
-from ingestion.projects.locate import active_context
+from notebooks.locate import active_context
 from tests.gitrepo import GitRepo
 from tests.mcp_client import over_stdio
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from contexts.models import Section
-from contexts.notebooks.names import SECTIONS
+from notebooks.names import SECTIONS
 
 BUDGET = 24_000
 

@@ -6,13 +6,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from contexts.models import SectionRevision
-from contexts.notebooks.config import Config
+from ingestion.file_tree.overview import draft_overview
 from ingestion.models import FileTree
-from ingestion.projects.listing import ScannedListing
-from ingestion.projects.overview import draft_overview
-from ingestion.projects.structure import draw_structure
 from ingestion.repositories.connect import connect_repository
 from ingestion.scanning.scanner import scan_now
+from notebooks.config import Config
+from notebooks.listing import ScannedListing
+from notebooks.structure import draw_structure
 
 
 def tree(agent, **arguments):

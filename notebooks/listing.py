@@ -8,24 +8,20 @@ from contextlib import suppress
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pathspec import GitIgnoreSpec
 
 from contexts.access import Actor
-from contexts.content import clean_verbatim
 from contexts.errors import NotFound
 from contexts.models import Notebook, Repository
 from contexts.models.notebooks import repository_alias
-from contexts.notebooks.projects import path_key
+from ingestion.file_tree.overview import draft_overview
 from ingestion.git import MAX_FILE_BYTES, find_worktree
 from ingestion.git.runner import decode_text
 from ingestion.models import FileTree
-from ingestion.projects.locate import checkout_around, on_disk
-from ingestion.projects.overview import draft_overview
-
-if TYPE_CHECKING:
-    from ingestion.scan_runs.run import ScanRun
+from notebooks.locate import checkout_around, on_disk
+from notebooks.registry import path_key
 
 _VERSION_CONTROL = {".git", ".hg", ".svn"}
 _PATHS_SEARCHED = 200_000
@@ -186,16 +182,3 @@ def _aliases(actor: Actor, repository: Repository) -> Iterable[str]:
     yield repository_alias(repository.pk)
     if actor.is_operator:
         yield from (path_key(checkout.path) for checkout in repository.checkouts.all())
-
-
-def record_tree(run: "ScanRun") -> None:
-    """A scan's step."""
-    snapshot, trees = run.snapshot, FileTree.objects.filter(repository=run.repository)
-    if run.unchanged and trees.exists():
-        return
-    paths = list(snapshot.files)
-    tree = {
-        "paths": [path if path.isprintable() else repr(path)[1:-1] for path in paths],
-        "overview": clean_verbatim(draft_overview(paths, snapshot.text)),
-    }
-    FileTree.objects.update_or_create(repository=run.repository, defaults=tree)

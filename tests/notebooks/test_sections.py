@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from django.db import connection
 
 from contexts.models import Notebook, Section, SectionRevision, Writer
-from contexts.notebooks.sections import save_sections, sync_files
+from notebooks.sections import save_sections, sync_files
 
 LONG = "".join(f"Line {number} of the plan.\n" for number in range(200))
 

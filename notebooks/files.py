@@ -11,7 +11,7 @@ from django.conf import settings
 
 from contexts.errors import UserError
 from contexts.models import Notebook
-from contexts.notebooks.names import is_section_name
+from notebooks.names import is_section_name
 
 MAX_SECTION_CHARACTERS = 1_000_000
 

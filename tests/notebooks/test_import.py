@@ -3,7 +3,7 @@ import json
 import pytest
 
 from contexts.models import Notebook, Section, SectionRevision
-from ingestion.projects.ide_memory import import_ide_memory
+from notebooks.ide_memory import import_ide_memory
 
 ENTRY = "# Decisions\n\n\n\n### Queue\n_Added: 2026-03-01 10:00 UTC_\n\nUse one queue."
 STUB = (

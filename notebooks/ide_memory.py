@@ -15,12 +15,12 @@ from contexts.access import Actor
 from contexts.content import clean_verbatim
 from contexts.errors import UserError
 from contexts.models import Notebook, Writer
-from contexts.notebooks.config import parse_config
-from contexts.notebooks.files import read_notes
-from contexts.notebooks.names import is_section_name, spelt_plainly
-from contexts.notebooks.projects import projects_of, register_project
-from contexts.notebooks.sections import read_notebook, save_sections
-from ingestion.projects.locate import PROJECT_ID, whereabouts
+from notebooks.config import parse_config
+from notebooks.files import read_notes
+from notebooks.locate import PROJECT_ID, whereabouts
+from notebooks.names import is_section_name, spelt_plainly
+from notebooks.registry import projects_of, register_project
+from notebooks.sections import read_notebook, save_sections
 
 # The overview that its version 0.1.1 generated, if nobody added to it.
 _STUB_OVERVIEW = re.compile(

@@ -2,10 +2,10 @@
 
 from contexts.access import Actor
 from contexts.models import Notebook, Writer
-from contexts.notebooks.config import Config
-from contexts.notebooks.sections import Saved, read_notebook, save_sections
-from ingestion.projects.listing import Listing
-from ingestion.projects.structure import Drawn, draw_structure
+from notebooks.config import Config
+from notebooks.listing import Listing
+from notebooks.sections import Saved, read_notebook, save_sections
+from notebooks.structure import Drawn, draw_structure
 
 
 def save_structure(

@@ -14,19 +14,19 @@ from contexts.content import clean_text, parse_text, shorten
 from contexts.errors import Invalid, NotFound
 from contexts.models import Notebook, Repository
 from contexts.models.notebooks import repository_alias
-from contexts.notebooks.projects import (
+from contexts.paths import is_absolute, plain_path
+from ingestion.git import Worktree, find_worktree
+from ingestion.repositories.identity import parse_address, remote_identity
+from ingestion.repositories.locate import find_repository
+from ingestion.repositories.matching import addresses, local_path
+from notebooks.registry import (
     Whereabouts,
     find_project,
     match_project,
     path_key,
     projects_of,
 )
-from contexts.notebooks.sections import read_notebook
-from contexts.paths import is_absolute, plain_path
-from ingestion.git import Worktree, find_worktree
-from ingestion.repositories.identity import parse_address, remote_identity
-from ingestion.repositories.locate import find_repository
-from ingestion.repositories.matching import addresses, local_path
+from notebooks.sections import read_notebook
 
 MAX_PATH = 2_000
 PROJECT_ID = re.compile(r"[0-9a-f]{12}")

@@ -1,0 +1,1 @@
+"""The file names and overview that a scan stores, for servers that see no checkout."""

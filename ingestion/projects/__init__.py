@@ -1,1 +1,0 @@
-"""What a notebook needs to know of a project's folder: where it is, its tree, its manifests."""
