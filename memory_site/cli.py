@@ -7,7 +7,6 @@ import sys
 
 from memory_site.startup import isolate, start
 
-OURS = ("memory_site", "mcp_bridge")
 # These run on `settings.core` and never need the web site, so they start sooner.
 LEAN = {
     *("connect", "scan", "proposals", "context", "history", "curate", "check_diff"),
@@ -25,7 +24,7 @@ def main() -> None:
     gc.disable()
     isolate()
     if sys.argv[1:2] == ["hook"] and sys.argv[2:] not in (["-h"], ["--help"]):
-        from memory_site.hook import run_hook
+        from memory_site.management.hook import run_hook
 
         run_hook(sys.argv[2:])
     for stream in (sys.stdout, sys.stderr):
@@ -64,7 +63,7 @@ def _run(arguments: list[str]) -> None:
     commands = get_commands()
     if name in ("help", "-h", "--help"):
         print("usage: teamlore COMMAND [--help]\n")
-        for ours in sorted(command for command, app in commands.items() if app in OURS):
+        for ours in sorted(command for command, app in commands.items() if app == "memory_site"):
             print(f"  {ours:<18} {load_command_class(commands[ours], ours).help}")
         return
     if name not in commands:

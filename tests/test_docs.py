@@ -5,8 +5,6 @@ from pathlib import Path
 
 from django.core.management import get_commands
 
-from memory_site.cli import OURS
-
 ROOT = Path(__file__).parent.parent
 PAGES = {page: page.read_text("utf-8") for page in (ROOT / "README.md", *ROOT.glob("docs/**/*.md"))}
 
@@ -19,7 +17,7 @@ def test_every_setting_is_documented():
 
 
 def test_every_command_is_documented():
-    ours = {name for name, app in get_commands().items() if app in OURS}
+    ours = {name for name, app in get_commands().items() if app == "memory_site"}
     assert ours - set(re.findall(r"teamlore (\w+)", "".join(PAGES.values()))) == set()
 
 

@@ -1,0 +1,1 @@
+"""Every `teamlore` command, and the modules that commands share."""

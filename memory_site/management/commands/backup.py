@@ -1,8 +1,8 @@
 from argparse import ArgumentParser
 from pathlib import Path
 
-from memory_site import command
 from memory_site.backup.write import write_backup
+from memory_site.management import command
 
 
 class Command(command.Command):

@@ -14,7 +14,7 @@ from ingestion.git.branches import has_default_branch
 from ingestion.repositories.matching import addresses
 from ingestion.repositories.sources import checkout_tip
 from mcp_bridge.team_server import TeamServer, find_server
-from memory_site.repo_command import RepoCommand
+from memory_site.management.repo_command import RepoCommand
 
 _FAILS_ON: dict[str, set[Freshness | None]] = {
     "gone": {Freshness.GONE},

@@ -1,8 +1,8 @@
 from argparse import ArgumentParser
 
 from ingestion.repositories.connect import connect_repository
-from memory_site import command
-from memory_site.scan_progress import scan_in_view
+from memory_site.management import command
+from memory_site.management.scan_progress import scan_in_view
 
 
 class Command(command.Command):

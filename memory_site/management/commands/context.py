@@ -5,8 +5,8 @@ from contexts.retrieval import Query, answer_json
 from contexts.retrieval.vectors import save_vectors
 from mcp_bridge.answers import answer_query
 from mcp_bridge.tools import Caller
-from memory_site import command
-from memory_site.embedding_progress import wait_for_model
+from memory_site.management import command
+from memory_site.management.embedding_progress import wait_for_model
 
 
 class Command(command.Command):

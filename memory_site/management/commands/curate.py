@@ -2,7 +2,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 
 from ingestion.learning.curation import curation_prompt
-from memory_site.repo_command import RepoCommand
+from memory_site.management.repo_command import RepoCommand
 
 
 class Command(RepoCommand):

@@ -7,7 +7,7 @@ from contexts.models import Context, Repository
 from contexts.serialization import context_json
 from ingestion.git import find_worktree
 from ingestion.repositories.locate import locate_checkout
-from memory_site.repo_command import RepoCommand
+from memory_site.management.repo_command import RepoCommand
 
 
 class Command(RepoCommand):

@@ -8,7 +8,7 @@ from contexts.paths import plain_path
 from ingestion.history.answers import DEFAULT_LIMIT, Action, answer, check_question
 from ingestion.history.categories import CATEGORIES
 from ingestion.history.checkouts import NotARepository, find_history
-from memory_site import command
+from memory_site.management import command
 
 
 class Command(command.Command):

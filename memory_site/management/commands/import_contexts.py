@@ -5,8 +5,8 @@ from pathlib import Path
 from contexts.errors import UserError
 from contexts.models import Context, Repository
 from ingestion.repositories.locate import find_repository
-from memory_site.embedding_progress import embed_in_view
-from memory_site.repo_command import RepoCommand
+from memory_site.management.embedding_progress import embed_in_view
+from memory_site.management.repo_command import RepoCommand
 from proposals.importing import MAX_IMPORT_BYTES, import_contexts
 
 # What is left after this long is embedded in the background by whichever process serves it.

@@ -2,7 +2,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 
 from contexts.errors import UserError
-from memory_site import command
+from memory_site.management import command
 from notebooks.ide_memory import import_ide_memory
 
 

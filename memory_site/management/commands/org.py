@@ -1,8 +1,8 @@
 from argparse import ArgumentParser
 
 from contexts.accounts import create_organization
-from memory_site import command
 from memory_site.addresses import sign_in_link
+from memory_site.management import command
 
 
 class Command(command.Command):

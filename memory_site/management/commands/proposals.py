@@ -2,8 +2,8 @@ from argparse import ArgumentParser
 
 from django.db.models import Q
 
-from memory_site.command import positive
-from memory_site.repo_command import RepoCommand
+from memory_site.management.command import positive
+from memory_site.management.repo_command import RepoCommand
 from proposals.models import Action, Proposal
 from proposals.serialization import RELATED, proposal_json
 from proposals.spread import QUEUE_CAP

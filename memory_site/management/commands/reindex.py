@@ -3,8 +3,8 @@ from argparse import ArgumentParser
 from contexts.access import Right
 from contexts.models import Context
 from contexts.store import rebuild_index
-from memory_site import command
-from memory_site.embedding_progress import embed_in_view
+from memory_site.management import command
+from memory_site.management.embedding_progress import embed_in_view
 
 
 class Command(command.Command):

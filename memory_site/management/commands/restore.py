@@ -2,8 +2,8 @@ from argparse import ArgumentParser
 from pathlib import Path
 
 from ingestion.repositories.credentials import undecryptable_credentials
-from memory_site import command
 from memory_site.backup.restore import restore_backup
+from memory_site.management import command
 
 
 class Command(command.Command):

@@ -3,8 +3,8 @@ from argparse import ArgumentParser
 from contexts.access import Right
 from contexts.errors import UserError
 from ingestion.scanning.scanner import run_due_scans
-from memory_site.repo_command import RepoCommand
-from memory_site.scan_progress import scan_in_view
+from memory_site.management.repo_command import RepoCommand
+from memory_site.management.scan_progress import scan_in_view
 
 
 class Command(RepoCommand):

@@ -2,8 +2,8 @@ from argparse import ArgumentParser
 
 from django.conf import settings
 
-from memory_site import command
 from memory_site.addresses import site_url
+from memory_site.management import command
 from memory_site.server import listen, serve
 
 

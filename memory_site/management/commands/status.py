@@ -1,6 +1,6 @@
 from contexts.errors import UserError
 from ingestion.scan_runs.schedule import scheduler_health
-from memory_site import command
+from memory_site.management import command
 
 
 class Command(command.Command):

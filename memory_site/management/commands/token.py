@@ -3,7 +3,7 @@ from argparse import ArgumentParser
 from contexts.errors import UserError
 from contexts.models import Token, TokenScope
 from contexts.tokens import create_token, revoke_token
-from memory_site import command
+from memory_site.management import command
 
 
 class Command(command.Command):

@@ -5,10 +5,10 @@ from django.conf import settings
 
 from contexts.accounts import ensure_first_organization
 from ingestion.repositories.connect import connect_repository
-from memory_site import command
 from memory_site.addresses import sign_in_link, site_url
-from memory_site.agent_setup import offer_setup
-from memory_site.scan_progress import scan_in_view
+from memory_site.management import command
+from memory_site.management.agent_setup import offer_setup
+from memory_site.management.scan_progress import scan_in_view
 from memory_site.server import listen, serve
 
 

@@ -1,4 +1,4 @@
-from memory_site import command
+from memory_site.management import command
 
 
 class Command(command.Command):

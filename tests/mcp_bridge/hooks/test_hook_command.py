@@ -17,7 +17,8 @@ from tests.mcp_client import over_stdio
 # The real command with a longer time limit, which a busy test machine would otherwise reach.
 PATIENT = """
 import sys
-from memory_site import cli, hook
+from memory_site.management import hook
+from memory_site import cli
 hook.TIME_LIMIT = 60
 if "--url" in sys.argv:
     sys.modules["django"] = None

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from contexts.errors import Invalid
 from mcp_bridge.team_server import TeamServer, find_server
-from memory_site import command
+from memory_site.management import command
 
 
 class Command(command.Command):

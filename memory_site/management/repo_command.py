@@ -8,7 +8,7 @@ from django.core.management.base import CommandParser
 
 from contexts.models import Repository
 from ingestion.repositories.locate import Located, resolve_repository
-from memory_site.command import Command, add_repo_argument
+from memory_site.management.command import Command, add_repo_argument
 
 
 class RepoCommand(Command):

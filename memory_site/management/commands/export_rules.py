@@ -6,7 +6,7 @@ from ingestion.git import Worktree, find_worktree
 from mcp_bridge.rule_export.export import CLIENTS, Export
 from mcp_bridge.rule_export.knowledge import Knowledge, local_knowledge, remote_knowledge
 from mcp_bridge.setup.installed import configured_server, pinned_repo, repository_on
-from memory_site.repo_command import RepoCommand
+from memory_site.management.repo_command import RepoCommand
 
 _NAMES_SHOWN = 3
 

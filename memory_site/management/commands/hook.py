@@ -2,11 +2,11 @@ from argparse import ArgumentParser
 
 from contexts.errors import UserError
 from mcp_bridge.clients import CLIENTS
-from memory_site import command
+from memory_site.management import command
 
 
 class Command(command.Command):
-    """Only describes the command. The entry point runs `memory_site.hook` before Django starts."""
+    """Only describes the command. The entry point answers a hook before Django starts."""
 
     help = "Answer a coding agent's hook: JSON on stdin, context on stdout. `setup` installs it."
 

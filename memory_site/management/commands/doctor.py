@@ -14,8 +14,8 @@ from mcp_bridge.doctor.findings import Finding
 from mcp_bridge.doctor.knowledge import check_local, check_team
 from mcp_bridge.setup.installed import configured_server, first_entry, pinned_repo
 from mcp_bridge.team_server import find_server
-from memory_site import command
-from memory_site.agent_setup import prepare_database
+from memory_site.management import command
+from memory_site.management.agent_setup import prepare_database
 
 
 class Command(command.Command):
