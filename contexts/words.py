@@ -23,9 +23,30 @@ _PART_BREAK = re.compile(r"_+|(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})
 _ACCENTS = re.compile("(?<=[a-z])[\u0300-\u036f]+")
 _LONGEST_TERM = 64
 
+# Words that a statement can lose without changing what it says.
+FILLER = frozenset(
+    """a about again also an and are as at be because been but by can could did do does for from
+    had has have here how i in into is it its just let me must my need needs note of on or our
+    please should since so than that the their them then there these they this to too us was we
+    were what when where which while who why will with would you your""".split()  # noqa: SIM905
+)
+# These can turn a statement into its opposite, but say nothing of its topic.
+_QUALIFIERS = "no not before after all any some if up out"
+
 
 def terms(text: str) -> list[str]:
     return list(chain.from_iterable(map(_chunk_terms, text.split())))
+
+
+def search_terms(text: str) -> list[str]:
+    """The distinct terms that say what a text is about; all of them if it has only filler."""
+    every = list(dict.fromkeys(terms(text)))
+    return [term for term in every if term not in _unsearched()] or every
+
+
+@cache
+def _unsearched() -> frozenset[str]:
+    return frozenset(terms(" ".join([*FILLER, _QUALIFIERS])))
 
 
 # Looking a word up is several times faster than matching it, and words repeat.

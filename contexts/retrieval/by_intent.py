@@ -9,19 +9,11 @@ import numpy as np
 from contexts.embedding.model import Model, ModelUnavailable, load_model
 from contexts.retrieval.shelves import Shelf
 from contexts.retrieval.vectors import NOT_EMBEDDED
-from contexts.words import terms
+from contexts.words import search_terms
 
 # How long one request may spend embedding contexts that have no vector yet.
 _EMBEDDING_SECONDS = 3
 _MOST_WORDS = 64
-_FILLER = frozenset(
-    terms(
-        "a about after again all also an and any are as at be because been before but by can "
-        "could did do does for from had has have how i if in into is it its let me my no not of "
-        "on or our out please should so some than that the their them then there these they this "
-        "to too up us was we were what when where which while who why will with would you your"
-    )
-)
 # The model would take these openings of a task for part of its topic.
 _TASK_VERB = re.compile(r"^(?:add|implement)\s+(?=\S)", re.IGNORECASE)
 
@@ -52,8 +44,7 @@ class Intent:
     """A text that is searched for, analysed once for any number of shelves."""
 
     def __init__(self, text: str, *, by_meaning: bool = True) -> None:
-        every = list(dict.fromkeys(terms(text)))
-        self.words = ([term for term in every if term not in _FILLER] or every)[:_MOST_WORDS]
+        self.words = search_terms(text)[:_MOST_WORDS]
         self.warnings: list[str] = []
         self._model: Model | None = None
         try:
