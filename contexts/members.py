@@ -37,7 +37,7 @@ def _lock_member(actor: Actor, member_id: int) -> Membership:
     raise NotFound(f"There is no member {member_id}.")
 
 
-def _keep_an_owner(actor: Actor, leaving: Membership) -> None:
+def _require_another_owner(actor: Actor, leaving: Membership) -> None:
     owners = members_of(actor).filter(role=Role.OWNER, user__is_active=True)
     if not owners.exclude(pk=leaving.pk).exists():
         raise Conflict(f"{leaving} is the only owner. Make someone else an owner first.")
@@ -49,7 +49,7 @@ def change_role(actor: Actor, member_id: int, role: str) -> Membership:
     if (role := choose(Role, "role", role)) == member.role:
         return member
     if role != Role.OWNER:
-        _keep_an_owner(actor, member)
+        _require_another_owner(actor, member)
         member.invitations.all().delete()
     member.role = role
     member.save(update_fields=["role"])
@@ -61,7 +61,7 @@ def change_role(actor: Actor, member_id: int, role: str) -> Membership:
 def remove_member(actor: Actor, member_id: int) -> Membership:
     """Their tokens and open invitations go with them. What they proposed or approved stays."""
     member = _lock_member(actor, member_id)
-    _keep_an_owner(actor, member)
+    _require_another_owner(actor, member)
     actor.audit("removed", f"member {member}")
     member.delete()
     return member

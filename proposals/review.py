@@ -53,7 +53,7 @@ def _decide(actor: Actor, proposal: Proposal, status: State) -> None:
 
 
 def proposed_content(proposal: Proposal) -> Content:
-    """What approval would make stand: for a re-check or retirement, the context as it is now."""
+    """The content to approve: for a re-check or retirement, the context's current one."""
     if proposal.target and proposal.action != Action.EDIT:
         return proposal.target.content
     return proposal.content
@@ -69,7 +69,7 @@ def approve_proposal(
     supersedes: Iterable[int] = (),
     retire: bool = False,
 ) -> Context:
-    """Make it so. Approving a re-check confirms its context, or with `retire` retires it."""
+    """Create, edit or retire the context. A re-check confirms it, or with `retire` retires it."""
     proposal = _lock_open(actor, proposal_id, version)
     content = parse_content(edits or {}, base=proposed_content(proposal))
     note = f"Approved proposal {proposal.pk}"
@@ -127,11 +127,11 @@ def undo_decision(actor: Actor, proposal_id: int) -> Proposal:
     proposal.save()
     actor.audit("reopened", f"proposal {proposal.pk}", proposal.repository)
     if context and undo:
-        _take_back(actor, context, undo, f"Undid the approval of proposal {proposal.pk}")
+        _revert_approval(actor, context, undo, f"Undid the approval of proposal {proposal.pk}")
     return find_proposal(actor, proposal_id)
 
 
-def _take_back(actor: Actor, context: Context, undo: dict[str, Any], note: str) -> None:
+def _revert_approval(actor: Actor, context: Context, undo: dict[str, Any], note: str) -> None:
     for superseded in context.supersedes.filter(pk__in=undo["superseded"]):
         services.reactivate_context(actor, superseded.pk, note)
     if not (before := undo["before"]):

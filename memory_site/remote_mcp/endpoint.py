@@ -26,7 +26,7 @@ from memory_site.remote_mcp.grants import oauth_actor
 
 logger = logging.getLogger(__name__)
 
-_MOST_REMOTES = 5
+_MAX_REMOTES = 5
 
 
 class McpEndpoint:
@@ -42,12 +42,12 @@ class McpEndpoint:
             yield
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        refusal = await _admit(Request(scope))
+        refusal = await _authenticate_request(Request(scope))
         await (refusal or self._manager.handle_request)(scope, receive, send)
 
 
-async def _admit(request: Request) -> Response | None:
-    """Note the actor on the request, or say why there is none."""
+async def _authenticate_request(request: Request) -> Response | None:
+    """Set `request.state.actor`, or return the response that refuses the request."""
     host = request.headers.get("Host", "")
     if not _is_ours(host):
         return _refuse(421, "This host name is not served. Set TEAMLORE_PUBLIC_URL.")
@@ -89,7 +89,7 @@ def _caller(call: ServerRequestContext[Any, Any]) -> Caller:
     request = call.request
     assert isinstance(request, Request)
     actor, asked = request.state.actor, request.query_params
-    remotes, checkout = asked.getlist("remote")[:_MOST_REMOTES], asked.get("checkout", "")
+    remotes, checkout = asked.getlist("remote")[:_MAX_REMOTES], asked.get("checkout", "")
     # A relay describes its checkout. If that is not connected, the tool says so under this name.
     name = asked.get("repo") or next(iter(remotes), checkout)
     if (remotes[1:] or checkout) and (found := locate_remote_checkout(actor, remotes, checkout)):

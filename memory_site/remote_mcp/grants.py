@@ -11,15 +11,15 @@ from contexts.access import Actor
 from contexts.tokens import grant_actor, scope_right
 
 
-def meant_for(origin: str, resources: Iterable[str]) -> bool:
-    """The audience check. A client may name the server as a whole, or no resource at all."""
+def is_our_audience(origin: str, resources: Iterable[str]) -> bool:
+    """A client may name the server as a whole, or no resource at all."""
     ours = {origin.lower(), f"{origin.lower()}/mcp"}
     return all(resource.lower().rstrip("/") in ours for resource in resources)
 
 
 def oauth_actor(secret: str, origin: str) -> Actor | None:
     issued = Issued.objects.select_related("user").lookup(Issued.Type.ACCESS_TOKEN, secret)
-    if not issued or not issued.is_valid() or not meant_for(origin, issued.get_resources()):
+    if not issued or not issued.is_valid() or not is_our_audience(origin, issued.get_resources()):
         return None
     grant = issued.get_grant_id() or ""
     actor = grant_actor(grant, at_most=max(map(scope_right, issued.get_scopes())))
@@ -31,7 +31,7 @@ def oauth_actor(secret: str, origin: str) -> Actor | None:
 
 class ProviderAdapter(DefaultOIDCAdapter):
     def validate_resource_uris(self, *, uris: list[str], **kwargs: Any) -> None:
-        if not meant_for(self.get_issuer(), uris):
+        if not is_our_audience(self.get_issuer(), uris):
             raise ValidationError("Tokens are issued for this server's /mcp alone.")
 
     def get_default_scopes(self, *, client: Any, **kwargs: Any) -> list[str]:

@@ -91,7 +91,9 @@ class ConsentView(views.AuthorizationView):
         return super().get_initial() | {"member": current}
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        target = urlsplit(self._request_info["redirect_uri"])
+        # allauth requires the parameter, and has checked it. A form shown again carries it along.
+        named = self.request.GET.get("redirect_uri") or self.request.POST.get("destination", "")
+        target = urlsplit(named)
         destination = f"{target.scheme}://{target.hostname or ''}"
         return super().get_context_data(**kwargs) | {"destination": destination}
 
@@ -121,7 +123,7 @@ def _invalid(description: str) -> JsonResponse:
 
 
 def endpoint(view: Callable[..., HttpResponse]) -> Callable[[HttpRequest], HttpResponse]:
-    """One of allauth's views, fit for what clients and strangers really send."""
+    """Wrap an allauth view: limit the body, drop a resource's query, and refuse garbage."""
 
     @csrf_exempt  # The consent page checks for itself, and the others take no cookies.
     def prepared(request: HttpRequest) -> HttpResponse:

@@ -15,7 +15,7 @@ from memory_site.sign_in.views import sign_in
 @never_cache
 @sensitive_post_parameters()
 def invitation_page(request: HttpRequest, secret: str) -> HttpResponse:
-    """Looking changes nothing, so a chat program's preview does not use the link up."""
+    """A GET changes nothing, so a chat program's preview does not use the link up."""
     try:
         return _answer(request, secret)
     except UserError as error:

@@ -96,6 +96,13 @@ def test_nothing_is_granted_without_a_members_own_consent(stranger, login):
     assert not Token.objects.exists()
 
 
+def test_consent_shows_where_the_member_will_be_sent(owner, signed_in):
+    client = register(redirect_uris=["https://first.test/back", CALLBACK]).json()
+    login = Login(signed_in(owner), client["client_id"])
+    assert login.ask().context["destination"] == "http://127.0.0.1"
+    assert "https://first.test" in login.ask(redirect_uri="https://first.test/back").text
+
+
 def test_requests_that_are_refused(login):
     assert "form" not in login.ask(resource="https://elsewhere.test/mcp").context
     assert "Location" not in login.ask(redirect_uri="https://evil.test/")
