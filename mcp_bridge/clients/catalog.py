@@ -1,5 +1,6 @@
 """Every client. To add one, add an entry here and a row in docs/clients.md."""
 
+from ingestion.rulefiles import formats
 from mcp_bridge.clients.description import Client, Hooks, HttpHooks, Place, Rule, Servers
 
 # Stands for the token in the config of a client that cannot read it from a variable.
@@ -13,7 +14,6 @@ _CLAUDE_STORE = "~/AppData/Local/Packages/Claude_*/LocalCache/Roaming/Claude"
 
 _GEMINI_SETTINGS = Place(".gemini/settings.json", f"{_GEMINI}/settings.json")
 _CLAUDE_TOOLS = "Read|Edit|MultiEdit|Write|NotebookEdit|Bash|PowerShell"
-_COPILOT_RULES = (".github/copilot-instructions.md", ".github/instructions/")
 _ALWAYS_ON = "trigger: always_on"
 
 
@@ -59,7 +59,9 @@ _ALL = (
                 root_variable="CLAUDE_PROJECT_DIR",
             ),
         ),
-        loads=("**/CLAUDE.md", ".claude/rules/"),
+        rule_format=formats.CLAUDE,
+        export_name="claude",
+        also_loads=("**/CLAUDE.md",),
         loads_otherwise=("**/AGENTS.md",),
         next_step="Approve the teamlore server if it asks. A project's hooks load only when it "
         "starts at the root.",
@@ -67,7 +69,6 @@ _ALL = (
     Client(
         "claude-desktop",
         "Claude Desktop",
-        programs=(),
         traces=("<apps>/Claude", _CLAUDE_STORE),
         servers=Servers(
             Place(
@@ -98,7 +99,8 @@ _ALL = (
             powershell=True,
         ),
         rule=Rule(Place(".cursor/rules/teamlore.mdc"), "description:\nglobs:\nalwaysApply: true"),
-        loads=(".cursor/rules/", ".cursorrules", "AGENTS.md"),
+        rule_format=formats.CURSOR,
+        also_loads=("AGENTS.md",),
     ),
     Client(
         "vscode",
@@ -121,7 +123,9 @@ _ALL = (
             front_matter='applyTo: "**"',
             user_front_matter='applyTo: "**"',
         ),
-        loads=(*_COPILOT_RULES, "AGENTS.md"),
+        rule_format=formats.COPILOT,
+        export_name="copilot",
+        also_loads=("AGENTS.md",),
     ),
     Client(
         "windsurf",
@@ -148,7 +152,8 @@ _ALL = (
             ),
             _ALWAYS_ON,
         ),
-        loads=(".devin/rules/", ".windsurf/rules/", ".windsurfrules", "AGENTS.md"),
+        rule_format=formats.WINDSURF,
+        also_loads=("AGENTS.md",),
         next_step="A build that is still named Windsurf reads only what --global writes.",
     ),
     Client(
@@ -168,7 +173,7 @@ _ALL = (
             Place(".codex/hooks.json", f"{_CODEX}/hooks.json"),
             {"SessionStart": "", "UserPromptSubmit": "", "PostToolUse": "Bash|apply_patch"},
         ),
-        loads=("AGENTS.md",),
+        also_loads=("AGENTS.md",),
         next_step="Trust the project, then the new hooks in /hooks. Until then it skips them.",
     ),
     Client(
@@ -191,7 +196,8 @@ _ALL = (
             # Its PreCompress event fires on every turn, whether or not it then compresses.
             compaction_mark=b'"gemini","content":[{"text":"Got it. Thanks for the additional',
         ),
-        loads=("**/GEMINI.md",),
+        rule_format=formats.GEMINI,
+        also_loads=("**/GEMINI.md",),
         next_step="Trust the folder if it asks.",
     ),
     Client(
@@ -206,7 +212,8 @@ _ALL = (
             starts_in_project=True,
         ),
         hooks=_COPILOT_HOOKS._replace(http=HttpHooks(_COPILOT_EVENTS)),
-        loads=(*_COPILOT_RULES, "**/AGENTS.md", "**/CLAUDE.md", "**/GEMINI.md"),
+        rule_format=formats.COPILOT,
+        also_loads=("**/AGENTS.md", "**/CLAUDE.md", "**/GEMINI.md"),
         next_step="Trust the folder if it asks.",
     ),
     Client(
@@ -246,5 +253,14 @@ _ALL = (
             )
         ),
     ),
+    Client("cline", "Cline", rule_format=formats.CLINE),
 )
-CLIENTS = {client.name: client for client in _ALL}
+# Those that `setup` can attach.
+CLIENTS = {client.name: client for client in _ALL if client.servers.place.user}
+# By the name that `export_rules` documents, and remembers in AGENTS.md.
+RULE_FORMATS = {c.export_name or c.name: c.rule_format for c in _ALL if c.rule_format}
+
+
+def export_name(name: str) -> str:
+    """`export_rules` takes the names that `setup` does, too."""
+    return CLIENTS[name].export_name or name if name in CLIENTS else name

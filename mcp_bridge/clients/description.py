@@ -1,7 +1,9 @@
-"""What there is to say about a client. Named tuples, since every hook call imports them."""
+"""The types of the table of clients."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple
+
+from ingestion.rulefiles.formats import RuleFormat
 
 
 class Place(NamedTuple):
@@ -72,14 +74,17 @@ class Client(NamedTuple):
     name: str
     title: str
     # It is installed if one of these programs is on the PATH, or one of these paths exists.
-    programs: tuple[str, ...]
-    traces: tuple[str, ...]
-    servers: Servers
+    programs: tuple[str, ...] = ()
+    traces: tuple[str, ...] = ()
+    servers: Servers = Servers(Place())
     hooks: Hooks | None = None
     # Only where hooks are missing, or have not been seen to reach the model.
     rule: Rule | None = None
-    # The rule files that it loads by itself, as scopes. Its main one comes first.
-    loads: tuple[str, ...] = ()
+    # Its own rule files, and its name in `export_rules` if that differs.
+    rule_format: RuleFormat | None = None
+    export_name: str = ""
+    # Further rule files that it loads by itself, as scopes. Its main one comes first.
+    also_loads: tuple[str, ...] = ()
     # Those that it loads only in a checkout that lacks its main one.
     loads_otherwise: tuple[str, ...] = ()
     # What the user must still do in the client.
@@ -87,4 +92,10 @@ class Client(NamedTuple):
 
     @property
     def main_rule_file(self) -> str:
-        return self.loads[0].removeprefix("**/")
+        return self.also_loads[0].removeprefix("**/")
+
+    @property
+    def loads(self) -> tuple[str, ...]:
+        own = self.rule_format or RuleFormat()
+        in_folders = (f"{folder}/**/*{own.suffixes[0]}" for folder in own.folders)
+        return (*own.files, *in_folders, *self.also_loads)
