@@ -1,4 +1,4 @@
-"""Where each client keeps its rules, and how a file says which paths it covers."""
+"""The formats of rule files. `mcp_bridge.clients` says which client uses each."""
 
 import json
 import re
@@ -9,7 +9,6 @@ from functools import cached_property
 
 @dataclass(frozen=True)
 class RuleFormat:
-    name: str
     # Plain files that cover the folder they are in, or the folder that holds their own.
     files: tuple[str, ...] = ()
     # Folders of rule files with front matter. Export uses the first one present, or the first.
@@ -43,56 +42,49 @@ class RuleFormat:
         return f"---\n{fields}\n---\n"
 
 
-AGENTS = RuleFormat("agents", ("AGENTS.md", "AGENTS.override.md", "AGENT.md"), limit=32_768)
-FORMATS = (
-    RuleFormat(
-        "claude",
-        files=(".claude/CLAUDE.md", "CLAUDE.md"),
-        folders=(".claude/rules",),
-        glob_key="paths",
-        template="{key}:{listed}",
-        limit=12_000,
-    ),
-    RuleFormat(
-        "cursor",
-        files=(".cursorrules",),
-        folders=(".cursor/rules",),
-        suffixes=(".mdc", ".md"),
-        glob_key="globs",
-        # Not YAML: Cursor would take quotes as part of the pattern.
-        template="description:\n{key}: {bare}\nalwaysApply: false",
-        limit=12_000,
-    ),
-    RuleFormat(
-        "copilot",
-        files=(".github/copilot-instructions.md",),
-        folders=(".github/instructions",),
-        suffixes=(".instructions.md",),
-        glob_key="applyTo",
-        template="{key}: {quoted}",
-        # Its code review stops reading here.
-        limit=4_000,
-    ),
-    RuleFormat(
-        "windsurf",
-        files=(".windsurfrules",),
-        folders=(".devin/rules", ".windsurf/rules"),
-        glob_key="globs",
-        template="trigger: glob\n{key}: {bare}",
-        limit=12_000,
-    ),
-    RuleFormat(
-        "cline",
-        files=(".clinerules", "memory-bank/systemPatterns.md", "memory-bank/techContext.md"),
-        folders=(".clinerules",),
-        suffixes=(".md", ".txt"),
-        glob_key="paths",
-        template="{key}:{listed}",
-        limit=12_000,
-    ),
-    RuleFormat("gemini", (".gemini/GEMINI.md", "GEMINI.md")),
-    AGENTS,
+AGENTS = RuleFormat(("AGENTS.md", "AGENTS.override.md", "AGENT.md"), limit=32_768)
+CLAUDE = RuleFormat(
+    files=(".claude/CLAUDE.md", "CLAUDE.md"),
+    folders=(".claude/rules",),
+    glob_key="paths",
+    template="{key}:{listed}",
+    limit=12_000,
 )
+CURSOR = RuleFormat(
+    files=(".cursorrules",),
+    folders=(".cursor/rules",),
+    suffixes=(".mdc", ".md"),
+    glob_key="globs",
+    # Not YAML: Cursor would take quotes as part of the pattern.
+    template="description:\n{key}: {bare}\nalwaysApply: false",
+    limit=12_000,
+)
+COPILOT = RuleFormat(
+    files=(".github/copilot-instructions.md",),
+    folders=(".github/instructions",),
+    suffixes=(".instructions.md",),
+    glob_key="applyTo",
+    template="{key}: {quoted}",
+    # Its code review stops reading here.
+    limit=4_000,
+)
+WINDSURF = RuleFormat(
+    files=(".windsurfrules",),
+    folders=(".devin/rules", ".windsurf/rules"),
+    glob_key="globs",
+    template="trigger: glob\n{key}: {bare}",
+    limit=12_000,
+)
+CLINE = RuleFormat(
+    files=(".clinerules", "memory-bank/systemPatterns.md", "memory-bank/techContext.md"),
+    folders=(".clinerules",),
+    suffixes=(".md", ".txt"),
+    glob_key="paths",
+    template="{key}:{listed}",
+    limit=12_000,
+)
+GEMINI = RuleFormat((".gemini/GEMINI.md", "GEMINI.md"))
+FORMATS = (CLAUDE, CURSOR, COPILOT, WINDSURF, CLINE, GEMINI, AGENTS)
 _LIKELY = re.compile(r"rules|instructions|claude|agent|gemini|memory-bank", re.IGNORECASE)
 _NOT_RULES = re.compile(
     # A page about agents, as in docs/agents.md, is not addressed to one.

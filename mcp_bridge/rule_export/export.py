@@ -11,14 +11,14 @@ from pathlib import Path
 from contexts.errors import Conflict, UserError
 from contexts.values import Source
 from ingestion.rulefiles.blocks import blank_blocks, find_block, with_block
-from ingestion.rulefiles.formats import AGENTS, FORMATS, RuleFormat, format_of
+from ingestion.rulefiles.formats import AGENTS, CLAUDE, FORMATS, GEMINI, RuleFormat, format_of
+from mcp_bridge.clients import RULE_FORMATS
 from mcp_bridge.rule_export.knowledge import Item, Knowledge
 from mcp_bridge.rule_export.rendering import render_section, render_within
 from mcp_bridge.rule_export.scoped import PREFIX, divide, entries_of
 from mcp_bridge.setup.files import newline_of, read_exactly, write_exactly
 
 BLOCK = "rules"
-CLIENTS = {rule_format.name: rule_format for rule_format in FORMATS if rule_format is not AGENTS}
 # The others are exported where the checkout shows that someone uses them.
 _USUAL = ("claude", "cursor", "copilot")
 # Codex's limit covers nested AGENTS.md files too, and a Windows checkout has longer line ends.
@@ -46,8 +46,8 @@ class Export:
         self._chosen = sorted(set(clients) or self._last_choice())
         self.formats = [
             rule_format
-            for name, rule_format in CLIENTS.items()
-            if (name in self._chosen if self._chosen else self._is_used(rule_format))
+            for name, rule_format in RULE_FORMATS.items()
+            if name in (self._chosen or _USUAL) or (not self._chosen and self._is_used(rule_format))
         ]
 
     @cached_property
@@ -82,11 +82,12 @@ class Export:
     def _last_choice(self) -> set[str]:
         with _about("AGENTS.md"):
             block = find_block(self._read("AGENTS.md"), BLOCK)
-        return set(_fields(block.note if block else "").get("clients", "").split(",")) & {*CLIENTS}
+        names = _fields(block.note if block else "").get("clients", "").split(",")
+        return RULE_FORMATS.keys() & names
 
     def _is_used(self, rule_format: RuleFormat) -> bool:
         places = (*rule_format.files, *rule_format.folders)
-        return rule_format.name in _USUAL or any((self.root / p).exists() for p in places)
+        return any((self.root / place).exists() for place in places)
 
     def _folder(self, rule_format: RuleFormat) -> str | None:
         present = [folder for folder in rule_format.folders if (self.root / folder).exists()]
@@ -115,12 +116,11 @@ class Export:
             self.notes.append(f"No client named has path-scoped rules: {len(scoped)} are left out.")
         yield self._general("AGENTS.md", AGENTS, pointer)
         # These two do not read AGENTS.md beside a file of their own, unless it imports it.
-        claude, gemini = CLIENTS["claude"], CLIENTS["gemini"]
-        own = [name for name in claude.files if (self.root / name).exists()]
-        if claude in self.formats and own and not any(map(self._leads_to_agents, own)):
-            yield self._general(f"{claude.folders[0]}/{PREFIX}general.md", claude, "")
-        if gemini in self.formats and not self._leads_to_agents("GEMINI.md"):
-            yield self._general("GEMINI.md", gemini, pointer)
+        own = [name for name in CLAUDE.files if (self.root / name).exists()]
+        if CLAUDE in self.formats and own and not any(map(self._leads_to_agents, own)):
+            yield self._general(f"{CLAUDE.folders[0]}/{PREFIX}general.md", CLAUDE, "")
+        if GEMINI in self.formats and not self._leads_to_agents("GEMINI.md"):
+            yield self._general("GEMINI.md", GEMINI, pointer)
         yield from files
 
     def _leads_to_agents(self, name: str) -> bool:

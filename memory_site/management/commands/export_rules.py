@@ -3,7 +3,8 @@ from pathlib import Path
 
 from contexts.errors import UserError
 from ingestion.git import Worktree, find_worktree
-from mcp_bridge.rule_export.export import CLIENTS, Export
+from mcp_bridge.clients import RULE_FORMATS, export_name
+from mcp_bridge.rule_export.export import Export
 from mcp_bridge.rule_export.knowledge import Knowledge, local_knowledge, remote_knowledge
 from mcp_bridge.setup.installed import configured_server, pinned_repo, repository_on
 from memory_site.management.repo_command import RepoCommand
@@ -21,8 +22,8 @@ class Command(RepoCommand):
             "--client",
             action="append",
             default=[],
-            choices=list(CLIENTS),
-            type=lambda name: {"claude-code": "claude", "vscode": "copilot"}.get(name, name),
+            choices=list(RULE_FORMATS),
+            type=export_name,
             help="export for this client (repeatable; remembered in AGENTS.md)",
         )
         add("--url", metavar="U", help="a team server to export from; default: as set up")
