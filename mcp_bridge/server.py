@@ -83,7 +83,7 @@ def build_server(
         "teamlore",
         version=version("teamlore"),
         instructions=INSTRUCTIONS if "context" in groups else None,
-        lifespan=_saving_behind,
+        lifespan=_saving_in_background,
         get_tool_input_schema=lambda name: tools[name].schema if name in tools else None,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
@@ -103,8 +103,8 @@ async def _in_thread(function: Callable[[], Any]) -> Any:
 
 
 @asynccontextmanager
-async def _saving_behind(server: Server[Any]) -> AsyncIterator[None]:
-    """Write what answers leave behind, so that no answer waits for a write."""
+async def _saving_in_background(server: Server[Any]) -> AsyncIterator[None]:
+    """Save serve counts and vectors on a timer, so that no answer waits for a write."""
 
     async def save() -> None:
         try:

@@ -6,13 +6,13 @@ from mcp_bridge.clients.description import Client, Hooks, HttpHooks, Place, Rule
 # Stands for the token in the config of a client that cannot read it from a variable.
 PASTED_TOKEN = "YOUR_TOKEN"
 
-_CLAUDE = "${CLAUDE_CONFIG_DIR:-~/.claude}"
-_CODEX = "${CODEX_HOME:-~/.codex}"
-_COPILOT = "${COPILOT_HOME:-~/.copilot}"
-_GEMINI = "${GEMINI_CLI_HOME:-~}/.gemini"
+CLAUDE_HOME = "${CLAUDE_CONFIG_DIR:-~/.claude}"
+CODEX_HOME = "${CODEX_HOME:-~/.codex}"
+COPILOT_HOME = "${COPILOT_HOME:-~/.copilot}"
+GEMINI_HOME = "${GEMINI_CLI_HOME:-~}/.gemini"
 _CLAUDE_STORE = "~/AppData/Local/Packages/Claude_*/LocalCache/Roaming/Claude"
 
-_GEMINI_SETTINGS = Place(".gemini/settings.json", f"{_GEMINI}/settings.json")
+_GEMINI_SETTINGS = Place(".gemini/settings.json", f"{GEMINI_HOME}/settings.json")
 _CLAUDE_TOOLS = "Read|Edit|MultiEdit|Write|NotebookEdit|Bash|PowerShell"
 _ALWAYS_ON = "trigger: always_on"
 
@@ -29,7 +29,7 @@ _PASTED = _bearer(PASTED_TOKEN)
 # way, and Copilot, which runs Claude's hooks too, denies a tool whose earlier hook cannot run.
 _COPILOT_EVENTS = {"SessionStart": "", "UserPromptSubmit": "", "PostToolUse": "", "PreCompact": ""}
 _COPILOT_HOOKS = Hooks(
-    Place(".github/hooks/teamlore.json", f"{_COPILOT}/hooks/teamlore.json"),
+    Place(".github/hooks/teamlore.json", f"{COPILOT_HOME}/hooks/teamlore.json"),
     _COPILOT_EVENTS,
     grouped=False,
     header={"version": 1},
@@ -42,7 +42,7 @@ _ALL = (
         "claude-code",
         "Claude Code",
         programs=("claude",),
-        traces=(_CLAUDE,),
+        install_paths=(CLAUDE_HOME,),
         servers=Servers(
             Place(".mcp.json", "${CLAUDE_CONFIG_DIR:-~}/.claude.json"),
             stdio={"type": "stdio"},
@@ -51,7 +51,7 @@ _ALL = (
             allows_comments=False,
         ),
         hooks=Hooks(
-            Place(".claude/settings.json", f"{_CLAUDE}/settings.json"),
+            Place(".claude/settings.json", f"{CLAUDE_HOME}/settings.json"),
             {"SessionStart": "", "UserPromptSubmit": "", "PostToolUse": _CLAUDE_TOOLS},
             http=HttpHooks(
                 # Its SessionStart runs only commands.
@@ -69,7 +69,7 @@ _ALL = (
     Client(
         "claude-desktop",
         "Claude Desktop",
-        traces=("<apps>/Claude", _CLAUDE_STORE),
+        install_paths=("<apps>/Claude", _CLAUDE_STORE),
         servers=Servers(
             Place(
                 user="<apps>/Claude/claude_desktop_config.json",
@@ -83,7 +83,7 @@ _ALL = (
         "cursor",
         "Cursor",
         programs=("cursor", "cursor-agent"),
-        traces=("~/.cursor",),
+        install_paths=("~/.cursor",),
         servers=Servers(
             Place(".cursor/mcp.json", "~/.cursor/mcp.json"),
             http={"url": "{url}", **_EDITOR_EXPANDED},
@@ -106,7 +106,7 @@ _ALL = (
         "vscode",
         "VS Code",
         programs=("code",),
-        traces=("<apps>/Code/User",),
+        install_paths=("<apps>/Code/User",),
         servers=Servers(
             Place(".vscode/mcp.json", "<apps>/Code/User/mcp.json"),
             key="servers",
@@ -118,7 +118,7 @@ _ALL = (
         rule=Rule(
             Place(
                 ".github/instructions/teamlore.instructions.md",
-                f"{_COPILOT}/instructions/teamlore.instructions.md",
+                f"{COPILOT_HOME}/instructions/teamlore.instructions.md",
             ),
             front_matter='applyTo: "**"',
             user_front_matter='applyTo: "**"',
@@ -131,7 +131,7 @@ _ALL = (
         "windsurf",
         "Windsurf (Devin Desktop)",
         programs=("windsurf", "devin"),
-        traces=("<config>/devin", "~/.codeium/windsurf"),
+        install_paths=("<config>/devin", "~/.codeium/windsurf"),
         servers=Servers(
             Place(
                 ".devin/mcp_config.json",
@@ -160,9 +160,9 @@ _ALL = (
         "codex",
         "Codex",
         programs=("codex",),
-        traces=(_CODEX,),
+        install_paths=(CODEX_HOME,),
         servers=Servers(
-            Place(".codex/config.toml", f"{_CODEX}/config.toml"),
+            Place(".codex/config.toml", f"{CODEX_HOME}/config.toml"),
             key="mcp_servers",
             # It starts servers with a bare environment.
             stdio={"env_vars": ["TEAMLORE_TOKEN", "TEAMLORE_DATABASE_URL", "XDG_CONFIG_HOME"]},
@@ -170,7 +170,7 @@ _ALL = (
             starts_in_project=True,
         ),
         hooks=Hooks(
-            Place(".codex/hooks.json", f"{_CODEX}/hooks.json"),
+            Place(".codex/hooks.json", f"{CODEX_HOME}/hooks.json"),
             {"SessionStart": "", "UserPromptSubmit": "", "PostToolUse": "Bash|apply_patch"},
         ),
         also_loads=("AGENTS.md",),
@@ -180,7 +180,7 @@ _ALL = (
         "gemini",
         "Gemini CLI",
         programs=("gemini",),
-        traces=(f"{_GEMINI}/settings.json",),
+        install_paths=(f"{GEMINI_HOME}/settings.json",),
         servers=Servers(
             _GEMINI_SETTINGS, http={"httpUrl": "{url}", **_EXPANDED}, starts_in_project=True
         ),
@@ -204,9 +204,9 @@ _ALL = (
         "copilot",
         "Copilot CLI",
         programs=("copilot",),
-        traces=(f"{_COPILOT}/config.json",),
+        install_paths=(f"{COPILOT_HOME}/config.json",),
         servers=Servers(
-            Place(".github/mcp.json", f"{_COPILOT}/mcp-config.json"),
+            Place(".github/mcp.json", f"{COPILOT_HOME}/mcp-config.json"),
             stdio={"type": "stdio", "tools": ["*"]},
             http={"type": "http", "url": "{url}", **_EXPANDED, "tools": ["*"]},
             starts_in_project=True,
@@ -220,7 +220,7 @@ _ALL = (
         "antigravity",
         "Antigravity",
         programs=("antigravity", "agy"),
-        traces=("~/.gemini/antigravity", "~/.gemini/config"),
+        install_paths=("~/.gemini/antigravity", "~/.gemini/config"),
         servers=Servers(
             Place(
                 ".agents/mcp_config.json",
@@ -235,7 +235,7 @@ _ALL = (
         "zed",
         "Zed",
         programs=("zed", "zeditor"),
-        traces=("<config>/zed",),
+        install_paths=("<config>/zed",),
         servers=Servers(
             Place(".zed/settings.json", "<config>/zed/settings.json"),
             key="context_servers",

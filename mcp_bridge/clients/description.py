@@ -75,7 +75,7 @@ class Client(NamedTuple):
     title: str
     # It is installed if one of these programs is on the PATH, or one of these paths exists.
     programs: tuple[str, ...] = ()
-    traces: tuple[str, ...] = ()
+    install_paths: tuple[str, ...] = ()
     servers: Servers = Servers(Place())
     hooks: Hooks | None = None
     # Only where hooks are missing, or have not been seen to reach the model.

@@ -53,7 +53,7 @@ class AgentChecks:
                     continue
                 attached = True
                 yield Finding("ok", subject, f"{name}: {self._part(part, text)}")
-            except _NotOurs as error:
+            except _NotRun as error:
                 yield Finding("warn", subject, f"{name}: {error}", fix)
             except (UserError, OSError) as error:
                 yield Finding("FAIL", subject, f"{name}: {error}", f"see to that, or run: {fix}")
@@ -70,7 +70,7 @@ class AgentChecks:
             raise UserError(f"{part.client.title} cannot read its comments or trailing commas")
         arguments, env = entry.get("args"), entry.get("env")
         if "command" not in entry or not isinstance(arguments, list):
-            raise _NotOurs("not run, as the client connects to it by itself")
+            raise _NotRun("not run, as the client connects to it by itself")
         pinned = {k: str(v) for k, v in env.items() if k in PINNED} if isinstance(env, dict) else {}
         return self._try(try_server, "run_mcp", [*map(str, [entry["command"], *arguments])], pinned)
 
@@ -111,10 +111,10 @@ class AgentChecks:
         outside = path.is_absolute() and self.folder not in path.resolve().parents
         gone = path.is_absolute() and not path.exists()
         if not (len(program) == 1 and path.stem == "teamlore" and (outside or gone)):
-            raise _NotOurs(f"not run, as `{shlex.join(program)}` is not an installed teamlore")
+            raise _NotRun(f"not run, as `{shlex.join(program)}` is not an installed teamlore")
 
 
-class _NotOurs(Exception):
+class _NotRun(Exception):
     """The entry may well work, but it is not ours to run."""
 
 

@@ -33,8 +33,8 @@ _BRIEFING_OWED = "briefing owed"
 
 
 @dataclass
-class _Message:
-    """A reply in the making, and what the conversation will have been told with it."""
+class _Reply:
+    """The parts of one reply, and what the conversation will have been told once it is sent."""
 
     actor: Actor
     located: Located
@@ -128,21 +128,21 @@ def deliver(
                 return ""
             continue
         told = [] if event.kind == RESTART else list(ledger.told)
-        message = _Message(actor, located, event, by_meaning, told)
-        message.compose()
+        reply = _Reply(actor, located, event, by_meaning, told)
+        reply.compose()
         if time.monotonic() > deadline:
             return ""
-        if message.told == ledger.told or _despite_lock(ledger.record, message.told):
+        if reply.told == ledger.told or _record_unless_locked(ledger.record, reply.told):
             break
-    count_served(message.served)
-    if message.briefs:
+    count_served(reply.served)
+    if reply.briefs:
         with suppress(OperationalError):
-            message.parts += _reviews_waiting(actor, located)
+            reply.parts += _reviews_waiting(actor, located)
             forget_old_conversations()
-    return "\n\n".join(message.parts)
+    return "\n\n".join(reply.parts)
 
 
-def _despite_lock(record: Callable[[list[int | str]], bool], told: list[int | str]) -> bool:
+def _record_unless_locked(record: Callable[[list[int | str]], bool], told: list[int | str]) -> bool:
     """While a long write holds the database, a repeat is better than a missed constraint."""
     try:
         return record(told)

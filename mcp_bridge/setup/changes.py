@@ -15,7 +15,7 @@ from mcp_bridge.setup.parts import NAME, Part, parts_of
 
 
 @dataclass
-class Change:
+class FileChange:
     file: Path
     parts: list[Part] = field(default_factory=list)
     old: str = ""
@@ -39,7 +39,7 @@ class Change:
 
 def make_changes(
     clients: Sequence[Client], root: Path | None, launch: Launch | None, *, dry_run: bool
-) -> list[Change]:
+) -> list[FileChange]:
     """Attach the clients or, with no `launch`, detach them. One bad file stops no other."""
     parts = [p for client in clients for p in parts_of(client, root, earlier_too=not launch)]
     if launch is None:
@@ -60,14 +60,14 @@ def make_changes(
     return changes
 
 
-def _by_file(parts: Iterable[Part]) -> list[Change]:
-    changes: dict[str, Change] = {}
+def _by_file(parts: Iterable[Part]) -> list[FileChange]:
+    changes: dict[str, FileChange] = {}
     for part in parts:
-        changes.setdefault(os.path.realpath(part.file), Change(part.file)).parts.append(part)
+        changes.setdefault(os.path.realpath(part.file), FileChange(part.file)).parts.append(part)
     return list(changes.values())
 
 
-def _write(change: Change, root: Path | None) -> None:
+def _write(change: FileChange, root: Path | None) -> None:
     if change.outcome == "deleted":
         change.file.unlink()
         with suppress(OSError):  # The first folder that is not empty ends it.

@@ -34,7 +34,7 @@ def option_of(entry: dict[str, Any], name: str) -> str | None:
 
 
 def first_entry(*scopes: Path | None) -> dict[str, Any]:
-    """The entry that says best how things are set up: a project's comes before the user's."""
+    """Our first server entry in these scopes: checkouts, or None for the user's own config."""
     entries = (e for root in scopes for c in CLIENTS.values() for e in server_entries(c, root))
     return next(entries, {})
 

@@ -36,17 +36,21 @@ class Launch:
     def server_command(self, client: Client) -> list[str]:
         if not client.servers.place.project:
             return [*self.program, "run_mcp", *self.options]
-        return self._command("run_mcp", lost=not client.servers.starts_in_project)
+        return self._command("run_mcp", starts_anywhere=not client.servers.starts_in_project)
 
     def hook_command(self, name: str, *, powershell: bool) -> str:
-        words = self._command("hook", name, lost=False)
+        words = self._command("hook", name, starts_anywhere=False)
         if home := self.variables.get("TEAMLORE_HOME"):
             words += ["--home", home]
         return windows_command(words, powershell) if os.name == "nt" else shlex.join(words)
 
-    def _command(self, *arguments: str, lost: bool) -> list[str]:
+    def _command(self, *arguments: str, starts_anywhere: bool) -> list[str]:
         program = ("teamlore",) if self.portable else self.program
-        repo = ["--repo", self.repo] if self.repo and (lost or self.always_names_repo) else []
+        repo = (
+            ["--repo", self.repo]
+            if self.repo and (starts_anywhere or self.always_names_repo)
+            else []
+        )
         return [*program, *arguments, *self.options, *repo]
 
 

@@ -20,8 +20,8 @@ def files_of(place: Place, root: Path | None) -> list[Path]:
     if root and place.project:
         read = next((root / name for name in place.first_of if (root / name).is_file()), None)
         return [read or root / place.project]
-    others = [file for name in place.other_builds for file in _expand(name)]
-    return _expand(place.user) + [file for file in others if file.parent.is_dir()]
+    others = [file for name in place.other_builds for file in expand_path(name)]
+    return expand_path(place.user) + [file for file in others if file.parent.is_dir()]
 
 
 def every_file_of(place: Place, root: Path | None) -> list[Path]:
@@ -31,11 +31,11 @@ def every_file_of(place: Place, root: Path | None) -> list[Path]:
 
 
 def is_installed(client: Client) -> bool:
-    traces = (path for trace in client.traces for path in _expand(trace))
-    return any(map(shutil.which, client.programs)) or any(map(Path.exists, traces))
+    install_paths = (path for folder in client.install_paths for path in expand_path(folder))
+    return any(map(shutil.which, client.programs)) or any(map(Path.exists, install_paths))
 
 
-def _expand(template: str) -> list[Path]:
+def expand_path(template: str) -> list[Path]:
     if not template:
         return []
     text = re.sub(r"\$\{(\w+):-(.*?)\}", lambda m: os.environ.get(m[1]) or m[2], template)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from mcp_bridge.setup.changes import Change
+from mcp_bridge.setup.changes import FileChange
 from mcp_bridge.setup.launch import Launch
 
 _WOULD = {"created": "would create", "updated": "would update", "deleted": "would delete"}
@@ -14,7 +14,7 @@ def shown(file: Path, root: Path | None) -> str:
 
 
 def report(
-    changes: Sequence[Change], root: Path | None, launch: Launch | None, *, dry_run: bool
+    changes: Sequence[FileChange], root: Path | None, launch: Launch | None, *, dry_run: bool
 ) -> Iterator[str]:
     for change in changes:
         name = shown(change.file, root)
