@@ -36,21 +36,17 @@ class Launch:
     def server_command(self, client: Client) -> list[str]:
         if not client.servers.place.project:
             return [*self.program, "run_mcp", *self.options]
-        return self._command("run_mcp", starts_anywhere=not client.servers.starts_in_project)
+        return self._command("run_mcp", names_repo=not client.servers.starts_in_project)
 
     def hook_command(self, name: str, *, powershell: bool) -> str:
-        words = self._command("hook", name, starts_anywhere=False)
+        words = self._command("hook", name)
         if home := self.variables.get("TEAMLORE_HOME"):
             words += ["--home", home]
         return windows_command(words, powershell) if os.name == "nt" else shlex.join(words)
 
-    def _command(self, *arguments: str, starts_anywhere: bool) -> list[str]:
+    def _command(self, *arguments: str, names_repo: bool = False) -> list[str]:
         program = ("teamlore",) if self.portable else self.program
-        repo = (
-            ["--repo", self.repo]
-            if self.repo and (starts_anywhere or self.always_names_repo)
-            else []
-        )
+        repo = ["--repo", self.repo] if self.repo and (names_repo or self.always_names_repo) else []
         return [*program, *arguments, *self.options, *repo]
 
 
