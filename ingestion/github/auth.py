@@ -23,7 +23,7 @@ def repository_client(account: GitHubAccount, full_name: str) -> Client:
     if key not in _tokens or _tokens[key][1] < timezone.now() + _TOKEN_MARGIN:
         # Asked each time, because reinstalling the App gives it another id.
         app = _app_client(account)
-        _tokens[key] = _mint(app, app.get(f"/repos/{full_name}/installation")["id"])
+        _tokens[key] = _installation_token(app, app.get(f"/repos/{full_name}/installation")["id"])
     return Client(account, _tokens[key][0])
 
 
@@ -41,7 +41,9 @@ def checked_repository(account: GitHubAccount, full_name: str) -> dict:
 def installation_clients(account: GitHubAccount) -> list[Client]:
     app = _app_client(account)
     active = (i for i in app.pages("/app/installations") if not i.get("suspended_at"))
-    return [Client(account, _mint(app, installation["id"])[0]) for installation in active]
+    return [
+        Client(account, _installation_token(app, installation["id"])[0]) for installation in active
+    ]
 
 
 def _app_client(account: GitHubAccount) -> Client:
@@ -53,6 +55,6 @@ def _app_client(account: GitHubAccount) -> Client:
     return Client(account, jwt.encode(claims, decrypt(account.encrypted_secret), "RS256"))
 
 
-def _mint(app: Client, installation: int) -> tuple[str, datetime]:
-    minted = app.send("POST", f"/app/installations/{installation}/access_tokens")
-    return minted["token"], parse_time(minted["expires_at"])
+def _installation_token(app: Client, installation: int) -> tuple[str, datetime]:
+    created = app.send("POST", f"/app/installations/{installation}/access_tokens")
+    return created["token"], parse_time(created["expires_at"])

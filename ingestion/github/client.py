@@ -52,7 +52,7 @@ def _http() -> httpx.Client:
 
 
 class Client:
-    """What it learns of the account (a limit, a refused credential) goes on the account's row."""
+    """Records a rate limit or a refused credential on the account's row."""
 
     def __init__(self, account: GitHubAccount, token: str = "") -> None:
         self.account, self.token = account, token
@@ -94,7 +94,7 @@ class Client:
         if not response.is_success:
             raise self._refusal(response)
         if self.account.error:
-            self._note(error="")
+            self._update_account(error="")
         return response
 
     def _json(self, response: httpx.Response) -> Any:
@@ -106,12 +106,12 @@ class Client:
     def _refusal(self, response: httpx.Response) -> UserError:
         status = response.status_code
         if until := _limit_ends(response):
-            self._note(limited_until=until)
+            self._update_account(limited_until=until)
             return _limited(until)
         if status == 401:
             secret = "App's key" if self.account.app_id else "token"
             message = f"GitHub refused the {secret}: it has expired or was revoked. Link it again."
-            self._note(error=message)
+            self._update_account(error=message)
             return GitHubError(message, status)
         try:
             reason = str(response.json()["message"])[:200]
@@ -119,7 +119,7 @@ class Client:
             reason = response.reason_phrase
         return GitHubError(f"GitHub answered {status}: {reason}", status)
 
-    def _note(self, **fields: Any) -> None:
+    def _update_account(self, **fields: Any) -> None:
         vars(self.account).update(fields)
         GitHubAccount.objects.filter(pk=self.account.pk).update(**fields)
 

@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from ingestion.freshness.endings.issues import awaited_issues, record_closed_issues
+from ingestion.github.auth import repository_client
 from ingestion.github.client import Client, GitHubError
 from ingestion.models import GitHubRepository
 from ingestion.scan_runs.run import ScanRun
@@ -11,7 +12,8 @@ from ingestion.scan_runs.run import ScanRun
 MAX_ISSUES = 200
 
 
-def check_awaited_issues(run: ScanRun, linked: GitHubRepository, client: Client) -> None:
+def check_awaited_issues(run: ScanRun, linked: GitHubRepository) -> None:
+    client = repository_client(linked.account, linked.full_name)
     awaited = sorted(awaited_issues(run.repository), key=lambda i: (i.repository, i.number))
     if awaited[MAX_ISSUES:]:
         run.notice(f"Only {MAX_ISSUES} of {len(awaited)} awaited issues were checked.")

@@ -7,12 +7,15 @@ from typing import Any
 from contexts.content import one_line
 from contexts.errors import UserError
 from contexts.models import Context, Status
-from ingestion.freshness.impact import Impact, between_commits, context_impacts
-from ingestion.freshness.report import note_on
+from ingestion.checks.impact import Impact, between_commits, context_impacts
+from ingestion.checks.report import note_on
 from ingestion.git import GitError, Snapshot
+from ingestion.git.clone import Clone
+from ingestion.github.auth import repository_client
 from ingestion.github.client import Client, GitHubError, parse_time
+from ingestion.github.repositories import git_access
 from ingestion.models import GitHubRepository
-from ingestion.repositories.sources import own_clone
+from ingestion.repositories.sources import clone_path
 from ingestion.scan_runs.run import ScanRun
 
 MARKER = "<!-- teamlore -->"
@@ -21,7 +24,8 @@ MAX_OPEN_PULLS = 200
 MAX_LISTED = 20
 
 
-def comment_on_pulls(run: ScanRun, linked: GitHubRepository, client: Client) -> None:
+def comment_on_pulls(run: ScanRun, linked: GitHubRepository) -> None:
+    client = repository_client(linked.account, linked.full_name)
     if not (since := linked.comments_since):
         return
     branch = run.repository.branch or linked.default_branch
@@ -36,7 +40,7 @@ def comment_on_pulls(run: ScanRun, linked: GitHubRepository, client: Client) -> 
             try:
                 checked[number] = _check(run, linked, client, number)
             except (GitError, GitHubError) as error:
-                failures.append(_explained(number, error))
+                failures.append(_failure_message(number, error))
     finally:
         linked.checked_heads = checked
         linked.save(update_fields=["checked_heads"])
@@ -46,7 +50,8 @@ def comment_on_pulls(run: ScanRun, linked: GitHubRepository, client: Client) -> 
 
 def _check(run: ScanRun, linked: GitHubRepository, client: Client, number: str) -> str:
     """Returns the commit that was checked."""
-    commit = own_clone(run.repository).fetch(f"refs/pull/{number}/head", "pull")
+    clone = Clone(clone_path(run.repository), git_access(linked))
+    commit = clone.fetch(f"refs/pull/{number}/head", "pull")
     fork_point = run.snapshot.git.merge_base(run.snapshot.commit, commit)
     impacts = []
     if fork_point:
@@ -88,26 +93,26 @@ def comment_text(impacts: list[Impact]) -> str:
     for impact in impacts[:MAX_LISTED]:
         context = impact.context
         paths = list(dict.fromkeys(place.path for place in impact.places))[:3]
-        lines.append(f"- **{context.kind.title()}:** {_inert(context.summary)}")
+        lines.append(f"- **{context.kind.title()}:** {_escape_markdown(context.summary)}")
         if context.why:
-            lines.append(f"  - Why: {_inert(context.why)}")
+            lines.append(f"  - Why: {_escape_markdown(context.why)}")
         if paths:
-            lines.append(f"  - In: {_inert(', '.join(paths))}")
+            lines.append(f"  - In: {_escape_markdown(', '.join(paths))}")
         if note := note_on(impact):
-            lines.append(f"  - :warning: {_inert(note)}")
+            lines.append(f"  - :warning: {_escape_markdown(note)}")
     if impacts[MAX_LISTED:]:
         lines += ["", f"And {len(impacts) - MAX_LISTED} more, which `teamlore check_diff` lists."]
     return "\n".join(lines)
 
 
-def _inert(text: str) -> str:
+def _escape_markdown(text: str) -> str:
     """On one line, and unable to format, embed an image, or notify a person or an issue."""
     text = one_line(text, 300)
     escaped = re.sub(r"[\\`*_\[\]<>~|&$]", r"\\\g<0>", text)
     return re.sub(r"[@#](?=\w)", "\\g<0>\u2060", escaped)
 
 
-def _explained(number: str, error: UserError) -> str:
+def _failure_message(number: str, error: UserError) -> str:
     message = f"Pull request #{number} got no comment: {error}"
     if isinstance(error, GitHubError) and error.status == 403:
         message += ". Let the App or token write to pull requests, or turn comments off."

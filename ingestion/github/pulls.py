@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from contexts.values import Evidence, Source
 from ingestion.git import Commit
+from ingestion.github.auth import repository_client
 from ingestion.github.client import Client, parse_time
 from ingestion.github.people import is_bot, is_collaborator
 from ingestion.github.remember import own_lines, remembered
@@ -36,7 +37,8 @@ _MIN_SCORE = 0.1
 _TICK = timedelta(seconds=1)
 
 
-def mine_pulls(run: ScanRun, linked: GitHubRepository, client: Client) -> None:
+def mine_pulls(run: ScanRun, linked: GitHubRepository) -> None:
+    client = repository_client(linked.account, linked.full_name)
     closed = _closed_since(client, linked)
     if len(closed) == MAX_PULLS:
         run.notice(f"Only the latest {MAX_PULLS:,} closed pull requests were read.")

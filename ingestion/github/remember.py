@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from contexts.content import clean_text
 from contexts.values import Content, Evidence, Kind, Source, fingerprint
+from ingestion.github.auth import repository_client
 from ingestion.github.client import Client, format_time, parse_time
 from ingestion.github.people import is_bot, is_collaborator, may_push
 from ingestion.miners.kinds import kind_of
@@ -52,7 +53,8 @@ def remembered(body: str | None) -> list[str]:
     return [text for text in texts if any(map(str.isalnum, _without_kind(text)))]
 
 
-def collect_remembered(run: ScanRun, linked: GitHubRepository, client: Client) -> None:
+def collect_remembered(run: ScanRun, linked: GitHubRepository) -> None:
+    client = repository_client(linked.account, linked.full_name)
     since = linked.comments_read_until or timezone.now() - FIRST_LOOK_BACK
     query = {"since": format_time(since), "sort": "updated", "direction": "asc"}
     found, latest, cut_at = [], since, []

@@ -2,6 +2,7 @@
 
 import re
 
+from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
@@ -9,6 +10,7 @@ from contexts.access import Actor, Right
 from contexts.errors import Conflict, Invalid, RateLimited
 from contexts.models import Remote, Repository
 from contexts.store import lock_organization
+from ingestion.git.clone import Access
 from ingestion.github.auth import checked_repository, repository_client
 from ingestion.github.client import GitHubError
 from ingestion.models import GitHubAccount, GitHubRepository
@@ -61,6 +63,10 @@ def git_credential(linked: GitHubRepository) -> str:
     return f"x-access-token:{repository_client(linked.account, linked.full_name).token}"
 
 
+def git_access(linked: GitHubRepository) -> Access:
+    return Access(linked.clone_url, settings.GIT_TIMEOUT, git_credential(linked))
+
+
 def follow_repository(linked: GitHubRepository) -> None:
     """Before a fetch: take up a new name, or say that the repository is out of reach."""
     try:
@@ -83,11 +89,11 @@ def follow_repository(linked: GitHubRepository) -> None:
         )
     now = _checked_name(record["full_name"]), record["default_branch"]
     if now != (linked.full_name, linked.default_branch):
-        _move(linked, *now)
+        _record_rename(linked, *now)
 
 
 @transaction.atomic
-def _move(linked: GitHubRepository, full_name: str, default_branch: str) -> None:
+def _record_rename(linked: GitHubRepository, full_name: str, default_branch: str) -> None:
     repository, organization = linked.repository, linked.repository.organization_id
     lock_organization(organization)
     linked.full_name, linked.default_branch = full_name, default_branch

@@ -1,21 +1,51 @@
-"""The scan's GitHub steps. For any other repository they cost one query and import nothing."""
+"""What a scan asks of GitHub. For any other repository it costs one query and imports nothing."""
 
-from collections.abc import Callable
-
-from django.utils.module_loading import import_string
-
-from ingestion.repositories.sources import github_link
+from contexts.models import Repository
+from ingestion.git.clone import Access
+from ingestion.models import GitHubRepository
 from ingestion.scan_runs.run import ScanRun
 
 
-def on_github(function: str) -> Callable[[ScanRun], None]:
-    """A step that calls `ingestion.github.<function>` with the run, the link and a client."""
+def github_link(repository: Repository) -> GitHubRepository | None:
+    links = GitHubRepository.objects.select_related("account")
+    if linked := links.filter(repository=repository).first():
+        linked.repository = repository
+    return linked
 
-    def step(run: ScanRun) -> None:
-        if linked := github_link(run.repository):
-            from ingestion.github.auth import repository_client
 
-            client = repository_client(linked.account, linked.full_name)
-            import_string(f"ingestion.github.{function}")(run, linked, client)
+def clone_access(repository: Repository) -> Access | None:
+    """The address and credential to fetch a linked repository with, after following a rename."""
+    if not (linked := github_link(repository)):
+        return None
+    from ingestion.github.repositories import follow_repository, git_access
 
-    return step
+    follow_repository(linked)
+    return git_access(linked)
+
+
+def read_pull_requests(run: ScanRun) -> None:
+    if linked := github_link(run.repository):
+        from ingestion.github.pulls import mine_pulls
+
+        mine_pulls(run, linked)
+
+
+def read_comments(run: ScanRun) -> None:
+    if linked := github_link(run.repository):
+        from ingestion.github.remember import collect_remembered
+
+        collect_remembered(run, linked)
+
+
+def check_issues(run: ScanRun) -> None:
+    if linked := github_link(run.repository):
+        from ingestion.github.issues import check_awaited_issues
+
+        check_awaited_issues(run, linked)
+
+
+def check_open_pull_requests(run: ScanRun) -> None:
+    if linked := github_link(run.repository):
+        from ingestion.github.pull_comments import comment_on_pulls
+
+        comment_on_pulls(run, linked)

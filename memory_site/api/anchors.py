@@ -5,14 +5,14 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from contexts.models import Context, Status
-from ingestion.freshness.transfer import anchored_json
+from ingestion.checks.transfer import anchored_json
 from memory_site.api.base import route
 from memory_site.api.lists import ListEndpoint
 from memory_site.api.schemas import ContextSerializer
 
 
 class AnchoredContextSerializer(ContextSerializer):
-    anchor = s.DictField(help_text="Which versions of which files it stands on. Opaque.")
+    anchor = s.DictField(help_text="The file versions that it was approved against. Opaque.")
     anchor_commit = s.CharField(allow_blank=True)
 
 

@@ -6,9 +6,9 @@ from django.db.models import Q
 
 from contexts.errors import UserError
 from contexts.models import Context, Freshness, Repository, Status
-from ingestion.freshness import report
-from ingestion.freshness.impact import context_impacts, up_to_checkout
-from ingestion.freshness.transfer import anchored_context
+from ingestion.checks import report
+from ingestion.checks.impact import context_impacts, up_to_checkout
+from ingestion.checks.transfer import anchored_context
 from ingestion.git import Snapshot, Worktree, find_worktree
 from ingestion.git.branches import has_default_branch
 from ingestion.repositories.matching import addresses

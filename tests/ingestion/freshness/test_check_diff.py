@@ -6,7 +6,7 @@ import yaml
 from django.core.management import call_command
 
 from contexts.errors import UserError
-from ingestion.freshness.impact import between_commits, context_impacts
+from ingestion.checks.impact import between_commits, context_impacts
 from ingestion.git import Snapshot
 from tests.factories import make_context
 from tests.gitrepo import GitRepo

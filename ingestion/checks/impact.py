@@ -66,9 +66,9 @@ def up_to_checkout(base: Snapshot, head: Snapshot, worktree: Worktree, *, staged
 
 
 def context_impacts(contexts: Sequence[Context], change: Move, scanned_commit: str) -> list[Impact]:
-    """Those of the active `contexts` that the change touches, the endangered ones first.
+    """The active `contexts` that the change touches, those that it would outdate first.
 
-    Contexts describe the scanned commit, so each is first carried to where the change starts.
+    Anchors describe the scanned commit, so each is first updated to the change's base.
     """
     base = change.tree.at(change.since or "")
     assert base

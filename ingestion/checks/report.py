@@ -6,7 +6,7 @@ from typing import Any
 from contexts.content import clean_text, clean_verbatim, shorten
 from contexts.models import Freshness
 from contexts.serialization import context_json
-from ingestion.freshness.impact import Impact, Place
+from ingestion.checks.impact import Impact, Place
 
 _WHY_SHOWN = 300
 _PLACES_SHOWN = 3

@@ -1,0 +1,1 @@
+"""What a change does to contexts: `check_diff`, trials of checks and merged violations."""
