@@ -2,25 +2,26 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from enum import StrEnum
+from itertools import islice
 from typing import Any, TypeVar
 
 from contexts.end_conditions import parse_end_condition
 from contexts.errors import Invalid
 from contexts.redaction import redact
-from contexts.scope import normalise_scope
+from contexts.scope import FromRoot, read_scopes
 from contexts.values import (
-    MAX_EVIDENCE,
+    CONTENT_FIELDS,
     MAX_QUOTE,
     MAX_SCOPE_ENTRIES,
     MAX_SCOPE_LENGTH,
     MAX_SUMMARY,
-    MAX_WHY,
+    RECORDS,
     Content,
     Evidence,
-    Kind,
+    Names,
     Source,
 )
 
@@ -71,23 +72,19 @@ def choose(choices: type[Choice], field: str, value: object) -> Choice:
 
 def clean_content(content: Content) -> Content:
     """Redact every field and cut it to its limit. Everything stored passes through here."""
-    summary = one_line(clean_text(content.summary), MAX_SUMMARY)
-    if not summary:
+    cleaned = {name: _clean_field(name, getattr(content, name)) for name in CONTENT_FIELDS}
+    if not cleaned["summary"]:
         raise Invalid("summary", "is required")
-    return Content(
-        kind=content.kind,
-        summary=summary,
-        why=shorten(clean_text(content.why), MAX_WHY),
-        scope_paths=_distinct(map(clean_verbatim, content.scope_paths)),
-        scope_symbols=_distinct(map(clean_text, content.scope_symbols)),
-        scope_tags=_distinct(clean_text(tag).lower() for tag in content.scope_tags),
-        evidence=tuple(dict.fromkeys(map(_clean_evidence, content.evidence[:MAX_EVIDENCE]))),
-        end_condition=one_line(clean_text(content.end_condition), MAX_SUMMARY),
-    )
+    return Content(**cleaned)
 
 
-def _distinct(entries: Iterable[str]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(filter(None, entries)))[:MAX_SCOPE_ENTRIES]
+def _clean_field(name: str, value: Any) -> Any:
+    field, clean = CONTENT_FIELDS[name], _CLEANERS.get(name, clean_text)
+    if field.type is str:
+        return (shorten if field.limit > MAX_SUMMARY else one_line)(clean(value), field.limit)
+    if isinstance(value, tuple | list):
+        return tuple(islice(dict.fromkeys(filter(None, map(clean, value))), field.limit))
+    return value
 
 
 def _clean_evidence(evidence: Evidence) -> Evidence:
@@ -99,17 +96,38 @@ def _clean_evidence(evidence: Evidence) -> Evidence:
     )
 
 
-def parse_content(data: Mapping[str, Any], base: Content | None = None) -> Content:
+_CLEANERS: dict[str, Callable[[Any], Any]] = {
+    "scope_paths": clean_verbatim,
+    "scope_tags": lambda tag: clean_text(tag).lower(),
+    "evidence": _clean_evidence,
+}
+
+
+def parse_content(
+    data: Mapping[str, Any], base: Content | None = None, from_root: FromRoot | None = None
+) -> Content:
     """Read untrusted fields, refusing what is over a limit. Absent ones come from `base`."""
-    fields = {
-        name: parse(name, data[name])
-        for name, parse in _PARSERS.items()
-        if data.get(name) is not None
-    }
+    fields = {n: _parse_field(n, data[n]) for n in CONTENT_FIELDS if data.get(n) is not None}
     for name in ("kind", "summary"):
         if not fields.get(name, base):
             raise Invalid(name, "is required")
+    if "end_condition" in fields:
+        fields["end_condition"] = parse_end_condition(fields["end_condition"])
+    if "scope_paths" in fields:
+        stored = base.scope_paths if base else ()
+        fields["scope_paths"] = read_scopes(fields["scope_paths"], from_root, stored)
     return clean_content(replace(base, **fields) if base else Content(**fields))
+
+
+def _parse_field(name: str, value: object) -> Any:
+    field = CONTENT_FIELDS[name]
+    if field.type is str:
+        return parse_text(name, value, field.limit)
+    if field.type == Names:
+        return _parse_names(name, value)
+    if name in RECORDS:
+        return tuple(map(_RECORD_PARSERS[name], _parse_list(name, value, field.limit)))
+    return choose(field.type, name, value)
 
 
 def parse_text(field: str, value: object, limit: int) -> str:
@@ -167,17 +185,4 @@ def _parse_evidence(item: object) -> Evidence:
     )
 
 
-_PARSERS: dict[str, Callable[[str, object], Any]] = {
-    "kind": lambda field, value: choose(Kind, field, value),
-    "summary": lambda field, value: parse_text(field, value, MAX_SUMMARY),
-    "why": lambda field, value: parse_text(field, value, MAX_WHY),
-    "scope_paths": lambda field, value: tuple(map(normalise_scope, _parse_names(field, value))),
-    "scope_symbols": _parse_names,
-    "scope_tags": _parse_names,
-    "evidence": lambda field, value: tuple(
-        map(_parse_evidence, _parse_list(field, value, MAX_EVIDENCE))
-    ),
-    "end_condition": lambda field, value: parse_end_condition(
-        parse_text(field, value, MAX_SUMMARY)
-    ),
-}
+_RECORD_PARSERS = {"evidence": _parse_evidence}

@@ -6,9 +6,16 @@ make a glob, and `*` stops at a slash. Brackets are literal.
 
 import re
 import unicodedata
+from collections.abc import Callable, Container, Iterable
 from fnmatch import fnmatchcase
 
 from contexts.errors import Invalid
+from contexts.globs import split_paths
+from contexts.paths import is_absolute, plain_path
+from contexts.values import MAX_SCOPE_ENTRIES
+
+# Turns an absolute path into one from the repository root, or raises `Invalid`.
+FromRoot = Callable[[str], str]
 
 
 def is_glob(scope: str) -> bool:
@@ -24,6 +31,37 @@ def normalise_scope(typed: str) -> str:
     if not parts:
         return "**"
     return "/".join(parts) + ("/" if text.endswith("/") else "")
+
+
+def read_scopes(
+    typed: Iterable[str], from_root: FromRoot | None = None, stored: Container[str] = ()
+) -> tuple[str, ...]:
+    """Scopes from any interface, in stored form. One that could never match is refused.
+
+    Those that are already `stored` stay as they are, since a file's name may look like two.
+    """
+    scopes: list[str] = []
+    for entry in typed:
+        scopes += [entry] if entry in stored else [_read(p, from_root) for p in split_paths(entry)]
+    if len(scopes) > MAX_SCOPE_ENTRIES:
+        raise Invalid("scope_paths", f"stands for more than {MAX_SCOPE_ENTRIES} paths")
+    return tuple(scopes)
+
+
+def _read(typed: str, from_root: FromRoot | None) -> str:
+    if typed.startswith("!"):
+        raise Invalid("scope_paths", f"{typed[:200]!r} excludes files, which a scope cannot do")
+    try:
+        path = plain_path(typed.strip("`\"'"))
+        # `/docs/` is too short to lead into a checkout, so it starts at the repository's root.
+        if "://" in path or (is_absolute(path) and "/" in path.strip("/")):
+            if from_root is None or "://" in path:
+                problem = "must be relative to the repository root, as in src/app.py"
+                raise Invalid("paths", f"{typed[:200]!r} {problem}")
+            path = from_root(path)
+    except Invalid as error:
+        raise Invalid("scope_paths", error.problem) from None
+    return normalise_scope(path)
 
 
 def covers(scope: str, path: str) -> bool:

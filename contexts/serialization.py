@@ -4,21 +4,12 @@ from typing import Any
 
 from contexts.models import Context
 from contexts.models.knowledge import Statement
+from contexts.values import content_json
 
 
 def statement_json(statement: Statement) -> dict[str, Any]:
-    return {
-        "id": statement.pk,
-        "repo": statement.repository.name if statement.repository else None,
-        "kind": statement.kind,
-        "summary": statement.summary,
-        "why": statement.why,
-        "scope_paths": statement.scope_paths,
-        "scope_symbols": statement.scope_symbols,
-        "scope_tags": statement.scope_tags,
-        "evidence": statement.evidence,
-        "end_condition": statement.end_condition,
-    }
+    repository = statement.repository.name if statement.repository else None
+    return {"id": statement.pk, "repo": repository} | content_json(statement.content)
 
 
 def context_json(context: Context) -> dict[str, Any]:

@@ -8,10 +8,9 @@ from contexts.access import Actor, Right
 from contexts.content import clean_content
 from contexts.errors import Conflict, Invalid, NotFound
 from contexts.models import Context, Freshness, Repository, Revision, Status
-from contexts.models.knowledge import content_json
 from contexts.sqlite import scrub_journal
 from contexts.store import delete_context, lock_organization, save_contexts
-from contexts.values import Content
+from contexts.values import Content, content_json
 
 
 def find_context(actor: Actor, context_id: int) -> Context:
@@ -54,8 +53,8 @@ def _save(actor: Actor, context: Context, action: str, note: str = "") -> Contex
     return context
 
 
-def _vouch_for(context: Context) -> None:
-    """A person says that it holds for today's code, so that code becomes its anchor."""
+def _reset_anchor(context: Context) -> None:
+    """Mark it fresh for today's code, which the next scan records as its anchor."""
     context.freshness = Freshness.FRESH
     context.anchor_commit = context.repository.scanned_commit if context.repository else ""
     context.anchor = {}
@@ -65,7 +64,7 @@ def draft_context(actor: Actor, repository: Repository | None, content: Content)
     """An unsaved context from content that is already clean."""
     context = Context(organization=actor.organization, repository=repository)
     context.content = content
-    _vouch_for(context)
+    _reset_anchor(context)
     return context
 
 
@@ -92,7 +91,7 @@ def edit_context(
         return context
     context.content = content
     if (content.scope_paths, content.scope_symbols) != (before.scope_paths, before.scope_symbols):
-        _vouch_for(context)
+        _reset_anchor(context)
     if content.end_condition != before.end_condition:
         context.end_condition_met = False
     return _save(actor, context, "edited", note)
@@ -101,7 +100,7 @@ def edit_context(
 @transaction.atomic
 def confirm_context(actor: Actor, context_id: int, note: str = "") -> Context:
     context = lock_context(actor, context_id)
-    _vouch_for(context)
+    _reset_anchor(context)
     return _save(actor, context, "confirmed", note)
 
 

@@ -3,8 +3,9 @@
 import hashlib
 import re
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from enum import StrEnum
+from typing import Annotated, Any, NamedTuple, Self, get_args
 
 
 class Kind(StrEnum):
@@ -46,20 +47,67 @@ class Evidence:
     # Only where path and commit cannot give the link, as for a review thread.
     url: str | None = None
 
+    def json(self) -> dict[str, Any]:
+        stored = {name: getattr(self, name) for name in self.__slots__ if name != "url" or self.url}
+        return stored | {"source": self.source.value}
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> Self:
+        return cls(**stored | {"source": Source(stored["source"])})
+
+
+Names = tuple[str, ...]
+
 
 @dataclass(frozen=True, slots=True)
 class Content:
-    """What a context or proposal says. `contexts.content.clean_content` makes it fit to store."""
+    """What a context or proposal says. `contexts.content.clean_content` makes it fit to store.
 
-    kind: Kind
-    summary: str
-    why: str = ""
-    scope_paths: tuple[str, ...] = ()
-    scope_symbols: tuple[str, ...] = ()
-    scope_tags: tuple[str, ...] = ()
-    evidence: tuple[Evidence, ...] = ()
-    # When a workaround or plan can go, as one line; empty if nothing ends it.
-    end_condition: str = ""
+    Each field has its type, its limit in characters or entries, and its description. Parsing,
+    redaction, JSON and the API's schema follow from those; `Statement` has a column for each.
+    """
+
+    kind: Annotated[Kind, 0, "What sort of knowledge it is."]
+    summary: Annotated[str, MAX_SUMMARY, "One statement that stands alone."]
+    why: Annotated[str, MAX_WHY, "The reason, if one is known."] = ""
+    scope_paths: Annotated[Names, MAX_SCOPE_ENTRIES, "Files, folders or globs, from the root."] = ()
+    scope_symbols: Annotated[Names, MAX_SCOPE_ENTRIES, "`name` or `Type.member`."] = ()
+    scope_tags: Annotated[Names, MAX_SCOPE_ENTRIES, "Topics, such as a language or a team."] = ()
+    evidence: Annotated[tuple[Evidence, ...], MAX_EVIDENCE, "Where it is stated."] = ()
+    end_condition: Annotated[str, MAX_SUMMARY, "When a workaround or plan can go."] = ""
+
+
+class ContentField(NamedTuple):
+    type: Any
+    limit: int
+    description: str
+
+
+CONTENT_FIELDS = {field.name: ContentField(*get_args(field.type)) for field in fields(Content)}
+# The fields that list records, and the class of each one's entries.
+RECORDS = {
+    name: entry
+    for name, field in CONTENT_FIELDS.items()
+    for entry in get_args(field.type)[:1]
+    if entry is not str
+}
+
+
+def content_json(content: Content) -> dict[str, Any]:
+    stored = {name: getattr(content, name) for name in CONTENT_FIELDS}
+    for name, value in stored.items():
+        if isinstance(value, tuple):
+            stored[name] = [entry.json() for entry in value] if name in RECORDS else list(value)
+    return stored | {"kind": content.kind.value}
+
+
+def stored_content(stored: dict[str, Any]) -> Content:
+    """The reverse of `content_json`. A field that an earlier release lacked has its default."""
+    given = {name: stored[name] for name in CONTENT_FIELDS if name in stored}
+    for name, value in given.items():
+        if isinstance(value, list):
+            given[name] = tuple(map(RECORDS[name].from_json, value) if name in RECORDS else value)
+    return Content(**given | {"kind": Kind(stored["kind"])})
 
 
 # Operators and signs carry meaning ("x < 3", "C++", "-1", a tick or cross before a rule), as do the

@@ -18,7 +18,7 @@ from contexts.errors import Invalid, UserError
 from contexts.models import Context, Freshness, Repository, Status
 from contexts.services import draft_context, save_revisions
 from contexts.store import lock_organization
-from contexts.values import Content, fingerprint
+from contexts.values import CONTENT_FIELDS, Content, fingerprint
 from proposals.models import OPEN, Fingerprint, Origin, Proposal
 from proposals.review import approve_proposal
 
@@ -26,7 +26,7 @@ MAX_IMPORT_BYTES = 500 * 2**20
 MAX_LINE = 2**20
 
 _ALIASES = {"paths": "scope_paths", "symbols": "scope_symbols", "tags": "scope_tags"}
-_FIELDS = {*Content.__slots__, "scope", "id", "repo", "status", "freshness", "superseded_by"}
+_FIELDS = {*CONTENT_FIELDS, "scope", "id", "repo", "status", "freshness", "superseded_by"}
 # An export has these too, but they describe the installation that it came from.
 _DERIVED = {"revision", "end_condition_met"}
 

@@ -1,10 +1,16 @@
-from typing import Any
-
 from django.db import models
 from django.utils import timezone
 
 from contexts.models.owned import Owned, OwnedQuerySet
-from contexts.values import MAX_SUMMARY, Content, Evidence, Kind, Source, fingerprint
+from contexts.values import (
+    CONTENT_FIELDS,
+    MAX_SUMMARY,
+    Content,
+    Kind,
+    content_json,
+    fingerprint,
+    stored_content,
+)
 
 
 class Status(models.TextChoices):
@@ -18,44 +24,6 @@ class Freshness(models.TextChoices):
     CHANGED = "changed"
     GONE = "gone"
     UNMERGED = "unmerged"
-
-
-def evidence_json(evidence: Evidence) -> dict[str, Any]:
-    return {
-        "source": evidence.source.value,
-        "path": evidence.path,
-        "start": evidence.start,
-        "end": evidence.end,
-        "commit": evidence.commit,
-        "quote": evidence.quote,
-    } | ({"url": evidence.url} if evidence.url else {})
-
-
-def content_json(content: Content) -> dict[str, Any]:
-    return {
-        "kind": content.kind.value,
-        "summary": content.summary,
-        "why": content.why,
-        "scope_paths": list(content.scope_paths),
-        "scope_symbols": list(content.scope_symbols),
-        "scope_tags": list(content.scope_tags),
-        "evidence": [evidence_json(evidence) for evidence in content.evidence],
-        "end_condition": content.end_condition,
-    }
-
-
-def stored_content(stored: dict[str, Any]) -> Content:
-    """The reverse of `content_json`, for what we wrote ourselves."""
-    return Content(
-        kind=Kind(stored["kind"]),
-        summary=stored["summary"],
-        why=stored["why"],
-        scope_paths=tuple(stored["scope_paths"]),
-        scope_symbols=tuple(stored["scope_symbols"]),
-        scope_tags=tuple(stored["scope_tags"]),
-        evidence=tuple(Evidence(**e | {"source": Source(e["source"])}) for e in stored["evidence"]),
-        end_condition=stored["end_condition"],
-    )
 
 
 class Statement(Owned):
@@ -80,7 +48,7 @@ class Statement(Owned):
 
     @property
     def content(self) -> Content:
-        return stored_content({field: getattr(self, field) for field in Content.__slots__})
+        return stored_content({field: getattr(self, field) for field in CONTENT_FIELDS})
 
     @content.setter
     def content(self, content: Content) -> None:

@@ -9,10 +9,9 @@ from rest_framework.serializers import ListField, Serializer
 
 from contexts.content import parse_content, shorten
 from contexts.errors import Invalid
-from contexts.values import Content
+from contexts.values import CONTENT_FIELDS, Content
 from memory_site.api.schemas import ContentSerializer, ContextSerializer, ProposalSerializer
 
-CONTENT_FIELDS = tuple(ContentSerializer().fields)
 _FOR_DRF = {"csrfmiddlewaretoken", "format"}
 _OF_A_REPLY = {*ContextSerializer().fields, *ProposalSerializer().fields}
 _STAND_INS = {"kind": "decision", "summary": "-"}

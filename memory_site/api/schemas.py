@@ -13,13 +13,6 @@ from proposals.models import Action, Origin, State
 KINDS = [kind.value for kind in Kind]
 
 
-def _names(help_text: str) -> s.ListField:
-    name = s.CharField(max_length=values.MAX_SCOPE_LENGTH)
-    return s.ListField(
-        child=name, max_length=values.MAX_SCOPE_ENTRIES, required=False, help_text=help_text
-    )
-
-
 def optional_text(**options: Any) -> s.CharField:
     return s.CharField(required=False, allow_blank=True, **options)
 
@@ -40,15 +33,26 @@ class EvidenceSerializer(s.Serializer):
     url = optional_text()
 
 
+def _content_field(name: str) -> s.Field:
+    field = values.CONTENT_FIELDS[name]
+    options: dict[str, Any] = {"help_text": field.description, "required": name in _REQUIRED}
+    if field.type is str:
+        return s.CharField(max_length=field.limit, allow_blank=name not in _REQUIRED, **options)
+    if field.type == values.Names:
+        entry = s.CharField(max_length=values.MAX_SCOPE_LENGTH)
+        return s.ListField(child=entry, max_length=field.limit, **options)
+    if name in values.RECORDS:
+        return _RECORD_SHAPES[name](many=True, **options)
+    return s.ChoiceField([choice.value for choice in field.type], **options)
+
+
+_REQUIRED = ("kind", "summary")
+_RECORD_SHAPES = {"evidence": EvidenceSerializer}
+
+
 class ContentSerializer(s.Serializer):
-    kind = s.ChoiceField(KINDS)
-    summary = s.CharField(max_length=values.MAX_SUMMARY)
-    why = optional_text(max_length=values.MAX_WHY)
-    scope_paths = _names("Files, folders or globs, from the repository's root.")
-    scope_symbols = _names("`name` or `Type.member`.")
-    scope_tags = _names("Topics, such as a language or a team.")
-    evidence = EvidenceSerializer(many=True, required=False)
-    end_condition = optional_text(max_length=values.MAX_SUMMARY)
+    def get_fields(self) -> dict[str, s.Field]:
+        return {name: _content_field(name) for name in values.CONTENT_FIELDS} | super().get_fields()
 
 
 class EditsSerializer(ContentSerializer):

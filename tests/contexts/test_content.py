@@ -4,8 +4,7 @@ from hypothesis import strategies as st
 
 from contexts.content import parse_content
 from contexts.errors import Invalid
-from contexts.models.knowledge import content_json
-from contexts.values import fingerprint
+from contexts.values import Content, Kind, content_json, fingerprint, stored_content
 
 GOOD = {"kind": "plan", "summary": "Move to v2"}
 
@@ -33,6 +32,9 @@ def test_typed_forms_are_tidied():
         ({"summary": "x" * 201}, "summary: has 201 characters; the limit is 200"),
         ({"why": 3}, "why: must be text"),
         ({"scope_paths": ["../x"]}, "scope_paths: '../x' must be relative"),
+        ({"scope_paths": ["/home/a/shop/x.py"]}, "scope_paths: '/home/a/shop/x.py' must be rel"),
+        ({"scope_paths": ["https://a.test/x.py"]}, "scope_paths: 'https://a.test/x.py' must be"),
+        ({"scope_paths": ["!src/gen/"]}, "scope_paths: '!src/gen/' excludes files"),
         ({"scope_symbols": ["x"] * 201}, "scope_symbols: has 201 entries"),
         ({"evidence": [{"start": 0}]}, "evidence.start: must be a line number"),
         ({"evidence": [{"url": "javascript:alert(1)"}]}, "evidence.url"),
@@ -42,6 +44,29 @@ def test_mistakes_name_their_field(change, message):
     with pytest.raises(Invalid) as raised:
         parse_content(GOOD | change)
     assert str(raised.value).startswith(message)
+
+
+@pytest.mark.parametrize(
+    ("typed", "stored"),
+    [
+        ("src/*.{ts,tsx}", ("src/*.ts", "src/*.tsx")),
+        ("src/a.ts:3", ("src/a.ts",)),
+        ("src/a.ts, lib/", ("src/a.ts", "lib/")),
+        ("`src/a.ts`", ("src/a.ts",)),
+        ("app/[id]/page.tsx", ("app/[id]/page.tsx",)),
+    ],
+)
+def test_scopes_are_stored_in_a_form_that_matches(typed, stored):
+    assert parse_content(GOOD | {"scope_paths": [typed]}).scope_paths == stored
+
+
+def test_an_edit_keeps_a_stored_name_that_looks_like_two():
+    base = Content(Kind.PLAN, "Move", scope_paths=("a.css,b.css",))
+    assert parse_content(content_json(base), base) == base
+
+
+def test_content_stored_before_a_field_existed_reads():
+    assert stored_content({"kind": "plan", "summary": "Move"}) == Content(Kind.PLAN, "Move")
 
 
 def test_every_field_is_redacted():
