@@ -13,6 +13,7 @@ from contexts.errors import Invalid
 from contexts.models import Context, Repository, Revision, Status
 from contexts.retrieval.search import search_contexts
 from contexts.serialization import context_json
+from contexts.values import content_json, stored_content
 from memory_site.api.base import Endpoint, route
 from memory_site.api.fields import read_body, read_content, read_options
 from memory_site.api.lists import (
@@ -72,12 +73,9 @@ class ContextList(ListEndpoint):
         filters = read_options(ContextFilters, request.query_params)
         if (status := filters["status"]) != EVERY:
             rows = rows.filter(status=status)
-        rows, organization = filter_statements(rows, filters), self.actor.organization
-        if text := filters.get("q"):
-            return self.page_of(search_contexts(rows, text), context_json)
-        return self.page_of(
-            rows.order_by("-pk"), context_json, version=(organization.uid, organization.sequence)
-        )
+        rows, text = filter_statements(rows, filters), filters.get("q")
+        ordered = search_contexts(rows, text) if text else rows.order_by("-pk")
+        return self.page_of(ordered, context_json)
 
     @extend_schema(request=NewContextSerializer, responses={201: ContextSerializer})
     def post(self, request: Request, repo_id: int | None = None) -> Response:
@@ -162,5 +160,5 @@ def _revision_json(revision: Revision) -> dict[str, Any]:
         "by": revision.actor_name,
         "at": revision.created_at,
         "note": revision.note,
-        "content": revision.snapshot,
+        "content": revision.snapshot | content_json(stored_content(revision.snapshot)),
     }

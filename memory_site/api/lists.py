@@ -1,10 +1,8 @@
 """Paging, and the filters that contexts and proposals share."""
 
-from collections.abc import Callable, Hashable, Mapping
-from functools import cached_property, partial
-from typing import Any, ClassVar, TypeVar
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
 
-from django.core.paginator import Paginator
 from django.db.models import QuerySet
 from rest_framework import serializers as s
 from rest_framework.pagination import PageNumberPagination
@@ -18,26 +16,6 @@ Rows = TypeVar("Rows", bound=QuerySet[Any])
 EVERY = "all"
 
 
-class CountedOnce(Paginator):
-    """Counting is most of the work in a long list, so it is done once for each `version`."""
-
-    _WORTH_KEEPING, _MOST_KEPT = 1_000, 1_000
-    _counts: ClassVar[dict[Hashable, int]] = {}
-
-    def __init__(self, rows: QuerySet[Any], per_page: int, version: Hashable) -> None:
-        super().__init__(rows, per_page)
-        self._key = (version, rows.query.sql_with_params())
-
-    @cached_property
-    def count(self) -> int:
-        count = self._counts.get(self._key) or super().count
-        if count > self._WORTH_KEEPING:
-            if len(self._counts) >= self._MOST_KEPT:
-                self._counts.clear()
-            self._counts[self._key] = count
-        return count
-
-
 class Pages(PageNumberPagination):
     page_size = 50
     page_size_query_param = "page_size"
@@ -47,14 +25,9 @@ class Pages(PageNumberPagination):
 class ListEndpoint(Endpoint):
     pagination_class = Pages
 
-    def page_of(
-        self, rows: QuerySet[Any], render: Callable[[Any], object], version: Hashable = None
-    ) -> Response:
-        """`version`, if there is one, must change with every write that could alter the rows."""
+    def page_of(self, rows: QuerySet[Any], render: Callable[[Any], object]) -> Response:
         # The browsable pages look for this attribute.
         self.paginator = Pages()
-        if version:
-            self.paginator.django_paginator_class = partial(CountedOnce, version=version)  # type: ignore[assignment]
         page = self.paginator.paginate_queryset(rows, self.request, self) or []
         return self.paginator.get_paginated_response([render(row) for row in page])
 

@@ -3,9 +3,8 @@ from django.test import Client
 
 from contexts.models import Context
 from contexts.serialization import context_json
-from contexts.services import draft_context, retire_context
-from contexts.store import save_contexts
-from tests.factories import content, make_context
+from contexts.services import retire_context
+from tests.factories import make_context
 from tests.meaning import model_folder
 
 RULE = {"kind": "constraint", "summary": "Charge once", "why": "The bank has no refunds."}
@@ -106,19 +105,6 @@ def test_pages(api, owner, repository):
     assert (first["count"], first["next"][-19:]) == (5, "?page=2&page_size=2")
     assert client.summaries("org/contexts", page_size=2, page=3) == ["Rule 0"]
     assert client.get("org/contexts", {"page": "9" * 30}).status_code == 404
-
-
-def test_a_long_list_is_counted_once_yet_the_count_follows_each_write(
-    api, owner, django_assert_num_queries
-):
-    save_contexts([draft_context(owner, None, content(f"Rule {n}")) for n in range(1002)])
-    client, active = api(owner), {"status": "active"}
-    first = client.get("org/contexts", active).data
-    with django_assert_num_queries(2):
-        assert client.get("org/contexts", active | {"page": 2}).data["count"] == 1002
-    assert client.get("org/contexts", {"status": "retired"}).data["count"] == 0
-    client.put(f"contexts/{first['results'][0]['id']}/retire")
-    assert client.get("org/contexts", active).data["count"] == 1001
 
 
 def test_a_bound_token_reads_the_organization_but_cannot_change_it(api, owner, repository):
