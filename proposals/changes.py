@@ -9,7 +9,7 @@ from contexts.models import Context, Status
 from contexts.services import find_context
 from contexts.store import lock_organization
 from contexts.values import MAX_WHY, Content
-from proposals.models import Action, Origin, Proposal
+from proposals.models import Action, Cause, Origin, Proposal, State
 from proposals.rate import check_proposal_rate
 
 MAX_REASON = 2_000
@@ -34,9 +34,11 @@ def propose_change(
     for proposal in Proposal.objects.open().filter(target=context, action=action):
         if action == Action.EDIT and proposal.content != content:
             continue
-        notes = proposal.note if note in proposal.note else f"{proposal.note}\n{note}".strip()
-        if (notes, diff or proposal.diff) != (proposal.note, proposal.diff):
-            proposal.note, proposal.diff = shorten(notes, MAX_WHY), diff or proposal.diff
+        is_new = note not in (known := proposal.note) and len(known) < MAX_WHY
+        if is_new:
+            proposal.reasons.create(text=note)
+        if is_new or diff not in ("", proposal.diff):
+            proposal.diff = diff or proposal.diff
             proposal.edits += 1
             proposal.save()
         return proposal
@@ -46,7 +48,6 @@ def propose_change(
         action=action,
         target=context,
         target_revision=context.revision,
-        note=note,
         diff=diff,
         origin=origin,
         proposer=actor.user if actor else None,
@@ -54,7 +55,39 @@ def propose_change(
     )
     proposal.content = content
     proposal.save()
+    if note:
+        proposal.reasons.create(text=note)
     return proposal
+
+
+def set_reason(
+    context: Context, cause: Cause, text: str, *, diff: str | None = None, ask: bool = True
+) -> None:
+    """Replace a re-check's reason of one cause or, with no text, remove it.
+
+    A re-check that is left with no reason is withdrawn. Without `ask`, an open one is updated
+    but none is opened. The caller holds the organization's lock.
+    """
+    text = clean_text(text)
+    proposal = Proposal.objects.open().filter(target=context, action=Action.RECHECK).first()
+    if proposal is None:
+        if ask and text:
+            new = propose_change(context, Action.RECHECK, "", origin=Origin.SCAN, diff=diff or "")
+            new.reasons.create(cause=cause, text=text)
+        return
+    before = proposal.note, proposal.diff, proposal.content
+    if text:
+        proposal.reasons.update_or_create(cause=cause, defaults={"text": text})
+    elif not proposal.reasons.filter(cause=cause).delete()[0]:
+        return
+    if not proposal.note:
+        proposal.status = State.WITHDRAWN
+    if diff is not None:
+        proposal.diff = shorten(clean_verbatim(diff), MAX_DIFF)
+    proposal.content = context.content
+    if before != (proposal.note, proposal.diff, proposal.content):
+        proposal.edits += 1
+        proposal.save()
 
 
 @transaction.atomic

@@ -33,11 +33,13 @@ def submit_candidates(
     *,
     reread_paths: Collection[str] | None = (),
     origin: Origin = Origin.SCAN,
+    requested: bool = False,
 ) -> Intake:
     """Add what is new, move what has moved, and withdraw what is no longer there.
 
     `reread_paths` are the files that were mined again or deleted, or None for the whole
     repository with its history. Evidence in them that no candidate repeats has gone.
+    Candidates that a person `requested` are pending whatever the cap.
     """
 
     def was_reread(evidence: Evidence) -> bool:
@@ -52,22 +54,26 @@ def submit_candidates(
     current = [candidate for candidate in cleaned if not candidate.obsolete]
     with transaction.atomic():
         lock_organization(repository.organization_id)
-        known = _Known(repository, origin)
-        withdrawn = sum(map(known.merge, current))
-        repeated, unknown = known.sort(current)
+        known = _KnownPassages(repository, origin)
+        withdrawn = sum(map(known.merge_duplicates, current))
+        repeated, unknown = known.split_known_from_new(current)
         lost, returned = [], []
-        for proposal in known.ours.values():
+        for proposal in known.undecided.values():
             if proposal.status == State.WITHDRAWN and proposal.pk not in repeated:
                 continue
             status = proposal.status
-            if not _restate(proposal, repeated.get(proposal.pk, []), was_reread):
+            if not _update_proposal(proposal, repeated.get(proposal.pk, []), was_reread):
                 lost.append(proposal.pk)
             elif proposal.status != status:
                 returned.append(proposal)
         new = known.add(unknown)
         withdrawn += withdraw_proposals(repository, lost)
         admit(repository, new + returned)
-        withdrawn += sum(_retire(repository, c) for c in cleaned if c.obsolete)
+        if requested:
+            digests = [digest for candidate in current for digest in candidate.fingerprints]
+            asked_for = repository.proposals.open().filter(fingerprints__digest__in=digests)
+            asked_for.update(status=State.PENDING, capped=False)
+        withdrawn += sum(_retire_obsolete(repository, c) for c in cleaned if c.obsolete)
     return Intake(added=len(new), withdrawn=withdrawn)
 
 
@@ -97,6 +103,14 @@ def withdraw_proposals(repository: Repository, proposal_ids: Collection[int]) ->
     )
 
 
+def move_proposal(proposal: Proposal, content: Content) -> None:
+    """Store its scope and evidence after its code has moved. The caller holds the lock."""
+    scope = (proposal.scope_paths, proposal.scope_symbols)
+    proposal.content = clean_content(content)
+    proposal.edits += scope != (proposal.scope_paths, proposal.scope_symbols)
+    proposal.save()
+
+
 def _cleaned(candidate: Candidate) -> Candidate:
     excerpt = candidate.excerpt
     return replace(
@@ -108,46 +122,51 @@ def _cleaned(candidate: Candidate) -> Candidate:
     )
 
 
-class _Known:
+class _KnownPassages:
     """The passages that a repository has had proposed, and the proposal that each belongs to."""
 
     def __init__(self, repository: Repository, origin: Origin) -> None:
         self.repository, self.origin = repository, origin
-        self.here = {"organization_id": repository.organization_id, "repository": repository}
+        self.owner_fields = {
+            "organization_id": repository.organization_id,
+            "repository": repository,
+        }
         self.passages = Fingerprint.objects.filter(repository=repository)
         # None where the proposal was erased, or the knowledge was approved without one.
         self.owners: dict[str, int | None] = dict(self.passages.values_list("digest", "proposal"))
         undecided = Proposal.objects.filter(
             repository=repository, action=Action.ADD, status__in=_UNDECIDED
         )
-        self.ours = undecided.filter(origin=origin).defer("excerpt").in_bulk()
-        self.others = set(undecided.exclude(origin=origin).values_list("pk", flat=True))
+        self.undecided = undecided.filter(origin=origin).defer("excerpt").in_bulk()
+        self.of_other_origins = set(undecided.exclude(origin=origin).values_list("pk", flat=True))
 
     def _owners_of(self, candidate: Candidate) -> list[int | None]:
         """A decision comes first, and then the proposal that has come furthest."""
 
         def rank(pk: int | None) -> tuple[int, ...]:
-            if pk is not None and (proposal := self.ours.get(pk)):
+            if pk is not None and (proposal := self.undecided.get(pk)):
                 return 1, not proposal.refined, _UNDECIDED.index(State(proposal.status)), pk
-            return 2 if pk in self.others else 0, pk or 0
+            return 2 if pk in self.of_other_origins else 0, pk or 0
 
         return sorted(
             {self.owners[d] for d in candidate.fingerprints if d in self.owners}, key=rank
         )
 
-    def merge(self, candidate: Candidate) -> int:
+    def merge_duplicates(self, candidate: Candidate) -> int:
         """Proposals that turn out to state one fact become one, so that one decision covers
         every passage. Returns how many open ones went."""
         owners = self._owners_of(candidate)
-        twins = [self.ours.pop(pk) for pk in owners[1:] if pk is not None and pk in self.ours]
-        if twins:
-            theirs = self.passages.filter(proposal__in=twins)
+        duplicates = [
+            self.undecided.pop(pk) for pk in owners[1:] if pk is not None and pk in self.undecided
+        ]
+        if duplicates:
+            theirs = self.passages.filter(proposal__in=duplicates)
             self.owners |= dict.fromkeys(theirs.values_list("digest", flat=True), owners[0])
             theirs.update(proposal=owners[0])
-            Proposal.objects.filter(pk__in=[twin.pk for twin in twins]).delete()
-        return sum(twin.status in OPEN for twin in twins)
+            Proposal.objects.filter(pk__in=[duplicate.pk for duplicate in duplicates]).delete()
+        return sum(duplicate.status in OPEN for duplicate in duplicates)
 
-    def sort(
+    def split_known_from_new(
         self, candidates: list[Candidate]
     ) -> tuple[dict[int | None, list[Candidate]], list[Candidate]]:
         """Those that repeat a proposal, by its id, and those that are new."""
@@ -159,7 +178,9 @@ class _Known:
             repeated[owners[0]].append(candidate)
             for digest in set(candidate.fingerprints).difference(self.owners):
                 self.owners[digest] = owners[0]
-                gained.append(Fingerprint(**self.here, digest=digest, proposal_id=owners[0]))
+                gained.append(
+                    Fingerprint(**self.owner_fields, digest=digest, proposal_id=owners[0])
+                )
         Fingerprint.objects.bulk_create(gained, batch_size=500)
         return repeated, unknown
 
@@ -175,32 +196,34 @@ class _Known:
             if fingerprint(candidate.content.summary) in approved:
                 proposal = None
             elif not (proposal := shared_rules.offer_once(candidate)):
-                proposal = Proposal(**self.here, origin=self.origin, score=candidate.score)
+                proposal = Proposal(**self.owner_fields, origin=self.origin, score=candidate.score)
                 proposal.content = candidate.content
                 proposal.excerpt = candidate.excerpt and asdict(candidate.excerpt)
-                _file_under(proposal, candidate.group)
+                _set_group(proposal, candidate.group)
                 new.append(proposal)
             for digest in candidate.fingerprints:
-                passages[digest] = Fingerprint(**self.here, digest=digest, proposal=proposal)
+                passages[digest] = Fingerprint(
+                    **self.owner_fields, digest=digest, proposal=proposal
+                )
         Proposal.objects.bulk_create(new, batch_size=500)
         Fingerprint.objects.bulk_create(passages.values(), batch_size=500)
         return new
 
 
-def _file_under(proposal: Proposal, group: str) -> None:
+def _set_group(proposal: Proposal, group: str) -> None:
     """A group is outside the cap. Anything else waits in the backlog until it is admitted."""
     proposal.group, proposal.capped = group, not group
     proposal.status = State.PENDING if group else State.BACKLOG
 
 
-def _judged(content: Content) -> tuple[object, ...]:
+def _reviewed_parts(content: Content) -> tuple[object, ...]:
     """What a reviewer judges. Lines that merely move do not make their approval a conflict."""
     scope = {*content.scope_paths}, {*content.scope_symbols}
     wording = replace(content, scope_paths=(), scope_symbols=(), evidence=())
     return wording, scope, {evidence.quote for evidence in content.evidence}
 
 
-def _restate(
+def _update_proposal(
     proposal: Proposal, found: list[Candidate], was_reread: Callable[[Evidence], bool]
 ) -> bool:
     """Bring a proposal up to what was found. False if nothing states it any more."""
@@ -218,7 +241,7 @@ def _restate(
     if content == before and not returning:
         return True
     proposal.content = content
-    proposal.edits += _judged(content) != _judged(before)
+    proposal.edits += _reviewed_parts(content) != _reviewed_parts(before)
     if returning:
         proposal.status = State.BACKLOG if proposal.capped else State.PENDING
     # An excerpt shows the first evidence, so it is as old as that is.
@@ -228,14 +251,14 @@ def _restate(
         if not proposal.refined:
             proposal.score = source.score
             if source.group != proposal.group:
-                _file_under(proposal, source.group)
+                _set_group(proposal, source.group)
     elif first != before.evidence[:1]:
         proposal.excerpt = None
     proposal.save()
     return True
 
 
-def _retire(repository: Repository, candidate: Candidate) -> int:
+def _retire_obsolete(repository: Repository, candidate: Candidate) -> int:
     """Returns how many open proposals were withdrawn."""
     made = Proposal.objects.filter(
         repository=repository, fingerprints__digest__in=candidate.fingerprints

@@ -77,3 +77,7 @@ def show_more(actor: Actor, repository: Repository) -> int:
 def refill_if_due(repository: Repository) -> None:
     if timezone.now() - (repository.refilled_at or repository.created_at) >= REFILL_INTERVAL:
         _refill(repository, asked=False)
+
+
+def assign_owners(proposal_ids: Iterable[int], owners: Iterable[str]) -> None:
+    Proposal.objects.filter(pk__in=proposal_ids).update(owners=list(owners))

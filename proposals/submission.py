@@ -63,7 +63,7 @@ def submit_proposal(
     return Submission(proposal, created=True)
 
 
-def reword(proposal: Proposal, content: Content) -> None:
+def _reword(proposal: Proposal, content: Content) -> None:
     """Give a locked proposal better wording. It keeps the evidence that it had."""
     before = proposal.content
     # The symbols that it had are in the files that it had.
@@ -89,9 +89,33 @@ def refine_proposal(actor: Actor, proposal_id: int, content: Content) -> Proposa
         raise Conflict(f"Proposal {proposal_id} is already {proposal.status}.")
     if proposal.action != Action.ADD or proposal.proposer not in (None, actor.user):
         raise Conflict(f"Proposal {proposal_id} is not a mined one or yours. Propose a new one.")
-    reword(proposal, content)
+    _reword(proposal, content)
     proposal.status, proposal.capped, proposal.proposer = State.PENDING, False, actor.user
     # These are no longer the team's own words, so they are not approved along with their file.
     proposal.group = ""
     proposal.save()
     return proposal
+
+
+def rescore_proposal(
+    seen: Proposal, score: float, content: Content | None, *, set_aside: bool
+) -> bool:
+    """Store a model's verdict on a mined proposal, and its wording if it gave one.
+
+    False if someone has decided or edited it since it was `seen`. The caller holds the lock.
+    """
+    untouched = Proposal.objects.filter(status__in=OPEN, edits=seen.edits, refined=False)
+    proposal = untouched.filter(pk=seen.pk).first()
+    if proposal is None:
+        return False
+    if content:
+        _reword(proposal, content)
+        # The miner's symbols went with the miner's paths.
+        if content.scope_paths:
+            proposal.scope_symbols = list(content.scope_symbols)
+    if proposal.capped and set_aside:
+        proposal.status = State.BACKLOG
+    # The miner's own score orders those that the model values equally.
+    proposal.score, proposal.refined = score + proposal.score / 20, True
+    proposal.save()
+    return True

@@ -86,7 +86,7 @@ class ProposalList(ListEndpoint):
             rows = rows.with_status(status)
         rows = rows.filter(**{key: filters[key] for key in ("action", "origin") if key in filters})
         rows = filter_statements(rows, filters).filter(containing(filters.get("q", "")))
-        return self.page_of(rows.best_first().prefetch_related(*RELATED), proposal_json)
+        return self.page_of(rows.best_first().prefetch_related(*RELATED, "reasons"), proposal_json)
 
     @extend_schema(
         request=SubmissionSerializer,

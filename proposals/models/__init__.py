@@ -1,3 +1,12 @@
-from proposals.models.proposal import OPEN, Action, Fingerprint, Origin, Proposal, State
+from proposals.models.proposal import (
+    OPEN,
+    Action,
+    Cause,
+    Fingerprint,
+    Origin,
+    Proposal,
+    Reason,
+    State,
+)
 
-__all__ = ["OPEN", "Action", "Fingerprint", "Origin", "Proposal", "State"]
+__all__ = ["OPEN", "Action", "Cause", "Fingerprint", "Origin", "Proposal", "Reason", "State"]

@@ -60,8 +60,7 @@ class Proposal(Statement):
     action = models.CharField(max_length=20, choices=Action, default=Action.ADD)
     target = models.ForeignKey(Context, models.CASCADE, null=True, related_name="changes")
     target_revision = models.PositiveIntegerField(null=True)
-    # Why a change to the target is proposed, and the change in the code behind that.
-    note = models.TextField(blank=True)
+    # The change in the code behind a re-check.
     diff = models.TextField(blank=True)
     # `proposals.candidate.Excerpt` as a dictionary.
     excerpt = models.JSONField(null=True)
@@ -102,6 +101,30 @@ class Proposal(Statement):
     def version(self) -> int:
         """Grows whenever anything that a reviewer judges changes, its target included."""
         return 1 + self.edits + (self.target.revision if self.target else 0)
+
+    @property
+    def note(self) -> str:
+        """Every reason for changing the target, one after another."""
+        return "\n".join(reason.text for reason in self.reasons.all()) if self.target_id else ""
+
+
+class Cause(models.TextChoices):
+    # A flag stays until someone decides. A scan replaces or removes its reason of another cause.
+    FLAG = "flag"
+    CODE = "code"
+    ENDING = "ending"
+    CHECKS = "checks"
+
+
+class Reason(models.Model):
+    """Why a change to a context is proposed."""
+
+    proposal = models.ForeignKey(Proposal, models.CASCADE, related_name="reasons")
+    cause = models.CharField(max_length=20, choices=Cause, default=Cause.FLAG)
+    text = models.TextField()
+
+    class Meta:
+        ordering = ["pk"]
 
 
 class Fingerprint(Owned):
