@@ -1,7 +1,7 @@
 """Compare statements by their words: what each is about, and whether two disagree."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection
 from unicodedata import normalize
 
 from contexts.words import FILLER
@@ -36,23 +36,25 @@ _OPPOSITES = [
     add/remove ascending/descending upper/lower client/server sync/async""".split()  # noqa: SIM905
 ]
 # What stands on either side of these cannot change places.
-_PIVOTS = gist("before after not instead over than")
+_PIVOTS = gist("before after not instead over")
 
 
-def disagree(one: Sequence[str], other: Sequence[str]) -> bool:
+def disagree(one: Collection[str], other: Collection[str]) -> bool:
     """Whether two gists about one subject conflict: one denies the other, gives another number,
-    has the opposite word, or puts the same things the other way round."""
+    has the opposite word or, unless they are mere sets, puts things the other way round."""
     mine, theirs = {*one} - {*other}, {*other} - {*one}
     return (
         NOT in mine | theirs
         or all(any(word[0].isdigit() for word in own) for own in (mine, theirs))
         or any(pair & mine and pair & theirs for pair in _OPPOSITES)
-        or any(_is_reversed(one, other, p) for p in _PIVOTS if p in one and p in other)
+        or any(_is_reversed(one, other, pivot) for pivot in _PIVOTS)
     )
 
 
-def _is_reversed(one: Sequence[str], other: Sequence[str], pivot: str) -> bool:
-    def sides(words: Sequence[str]) -> tuple[set[str], set[str]]:
+def _is_reversed(one: Collection[str], other: Collection[str], pivot: str) -> bool:
+    def sides(words: Collection[str]) -> tuple[set[str], set[str]]:
+        if not isinstance(words, tuple) or pivot not in words:
+            return set(), set()
         left, right = {*words[: words.index(pivot)]}, {*words[words.index(pivot) + 1 :]}
         return left - right, right - left
 
