@@ -11,10 +11,9 @@ from contexts.access import Actor, Right
 from contexts.content import clean_text, parse_content, parse_text
 from contexts.errors import Conflict, NotFound
 from contexts.models import Context, Status
-from contexts.models.knowledge import content_json, stored_content
 from contexts.sqlite import scrub_journal
 from contexts.store import delete_context, lock_organization
-from contexts.values import Content
+from contexts.values import Content, content_json, stored_content
 from proposals.changes import MAX_REASON
 from proposals.models import OPEN, Action, Proposal, State
 from proposals.serialization import RELATED

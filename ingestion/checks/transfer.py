@@ -3,8 +3,8 @@
 from typing import Any
 
 from contexts.models import Context, Repository
-from contexts.models.knowledge import stored_content
 from contexts.serialization import context_json
+from contexts.values import stored_content
 
 _FIELDS = ("status", "freshness", "end_condition_met", "revision", "anchor", "anchor_commit")
 

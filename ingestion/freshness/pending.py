@@ -2,17 +2,15 @@
 
 from django.db import transaction
 
-from contexts.content import clean_content
 from contexts.models import Freshness
 from contexts.store import lock_organization
-from contexts.values import Content
 from ingestion.freshness.anchor import State, source_commits
 from ingestion.freshness.judge import Verdict, judge, may_concern
 from ingestion.freshness.reverts import has_reverts
 from ingestion.freshness.survey import Survey
 from ingestion.freshness.tree import Move, Tree
 from ingestion.scan_runs.run import ScanRun
-from proposals.intake import withdraw_proposals
+from proposals.intake import move_proposal, withdraw_proposals
 from proposals.models import Action, Origin, Proposal
 
 
@@ -43,7 +41,7 @@ def follow_proposals(run: ScanRun) -> None:
             if proposal.action == Action.ADD and _is_lost(verdict):
                 lost.append(proposal.pk)
             elif verdict.content != proposal.content:
-                _move(proposal, verdict.content)
+                move_proposal(proposal, verdict.content)
         run.withdrawn += withdraw_proposals(run.repository, lost)
 
 
@@ -61,10 +59,3 @@ def _is_lost(verdict: Verdict) -> bool:
     if verdict.freshness == Freshness.GONE or passages == {State.LOST}:
         return True
     return bool(verdict.anchor.reverted_by) and not passages
-
-
-def _move(proposal: Proposal, content: Content) -> None:
-    scope = (proposal.scope_paths, proposal.scope_symbols)
-    proposal.content = clean_content(content)
-    proposal.edits += scope != (proposal.scope_paths, proposal.scope_symbols)
-    proposal.save()

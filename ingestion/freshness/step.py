@@ -23,9 +23,8 @@ from ingestion.freshness.course import Course
 from ingestion.freshness.judge import Verdict, doubts, judge
 from ingestion.freshness.reverts import has_reverts
 from ingestion.freshness.tree import Move, Tree
-from ingestion.models import RecheckReasons
 from ingestion.scan_runs.run import ScanRun
-from proposals.models import OPEN
+from proposals.models import OPEN, Cause, Reason
 
 if TYPE_CHECKING:
     from ingestion.freshness.endings.versions import Versions
@@ -92,7 +91,7 @@ def _touched_by_people(run: ScanRun) -> set[int]:
 
 def _retract_edited_endings(run: ScanRun, contexts: QuerySet[Context]) -> None:
     """A re-check must not say that it can go once a person has changed the condition."""
-    said = RecheckReasons.objects.filter(proposal__status__in=OPEN).exclude(ending="")
+    said = Reason.objects.filter(proposal__status__in=OPEN, cause=Cause.ENDING)
     outdated = contexts.filter(end_condition_met=False, changes__in=said.values("proposal"))
     if outdated.exists():
         with transaction.atomic():
@@ -245,7 +244,7 @@ def _store(updates: list[_Update]) -> list[int]:
     lock_organization(updates[0].context.organization_id)
     rows = Context.objects.filter(pk__in=[update.context.pk for update in updates])
     revisions = dict(rows.values_list("pk", "revision"))
-    reported = RecheckReasons.objects.filter(proposal__target__in=rows, proposal__status__in=OPEN)
+    reported = Reason.objects.filter(proposal__target__in=rows, proposal__status__in=OPEN)
     under_review = set(reported.values_list("proposal__target", flat=True))
     by_note: dict[str, list[Context]] = {}
     overtaken = []

@@ -20,7 +20,7 @@ from ingestion.models import GitHubRepository
 from ingestion.scan_runs.run import ScanRun
 from proposals.candidate import Candidate
 from proposals.intake import submit_candidates
-from proposals.models import OPEN, Origin, Proposal, State
+from proposals.models import Origin
 
 FIRST_LOOK_BACK = timedelta(days=30)
 MAX_COMMENTS = 3_000
@@ -70,12 +70,8 @@ def collect_remembered(run: ScanRun, linked: GitHubRepository) -> None:
                 found += [_candidate(text, paths, comment) for text in texts]
     with transaction.atomic():
         if found:
-            run.added += submit_candidates(run.repository, found, origin=Origin.FORGE).added
-            # Someone asked for these, so they are pending whatever the cap.
-            digests = [candidate.fingerprints[0] for candidate in found]
-            Proposal.objects.filter(
-                repository=run.repository, status__in=OPEN, fingerprints__digest__in=digests
-            ).update(status=State.PENDING, capped=False)
+            intake = submit_candidates(run.repository, found, origin=Origin.FORGE, requested=True)
+            run.added += intake.added
         # The listings are read one after the other, so neither may run ahead of the other.
         linked.comments_read_until = min(latest, began, *cut_at)
         linked.save(update_fields=["comments_read_until"])

@@ -27,10 +27,10 @@ from ingestion.learning.material import (
 from ingestion.learning.targets import mined_proposals, unrefined_proposals
 from ingestion.miners.files import is_doc
 from ingestion.syntax import outline
-from proposals.models import OPEN, Proposal, State
+from proposals.models import Proposal, State
 from proposals.queue import admit
 from proposals.spread import QUEUE_FLOOR
-from proposals.submission import reword
+from proposals.submission import rescore_proposal
 
 BATCH = 8
 # How far down the ranking a model looks. After that it sees only what is new or enters the queue.
@@ -84,7 +84,7 @@ class Review:
         with transaction.atomic():
             lock_organization(self.repository.organization_id)
             for proposal, value, content in judged:
-                if _store(proposal, value, content):
+                if rescore_proposal(proposal, SCORES[value], content, set_aside=value < _QUEUED):
                     tally.rewritten += value >= _QUEUED
                     tally.set_aside += value < _QUEUED
             ledger.record(answered)
@@ -98,25 +98,6 @@ class Review:
         find_quote(verdict.get("quote"), case.text.split("\n"))
         kind = case.proposal.content.kind
         return value, read_claim(verdict, case.text, self.snapshot.files, kind)
-
-
-def _store(asked: Proposal, value: int, content: Content | None) -> bool:
-    """Whoever decided or edited the proposal while the model was thinking has the last word."""
-    untouched = Proposal.objects.filter(status__in=OPEN, edits=asked.edits, refined=False)
-    proposal = untouched.filter(pk=asked.pk).first()
-    if proposal is None:
-        return False
-    if content:
-        reword(proposal, content)
-        # The miner's symbols went with the miner's paths.
-        if content.scope_paths:
-            proposal.scope_symbols = list(content.scope_symbols)
-    if proposal.capped and value < _QUEUED:
-        proposal.status = State.BACKLOG
-    # The miner's own score orders those of equal value.
-    proposal.score, proposal.refined = SCORES[value] + proposal.score / 20, True
-    proposal.save()
-    return True
 
 
 def plan_reviews(

@@ -3,28 +3,13 @@
 import re
 from collections import defaultdict
 from dataclasses import dataclass, replace
-from unicodedata import normalize
 
 from contexts.values import Kind
-from ingestion.miners.ranking.cues import words
 from ingestion.miners.ranking.passages import Passage
 from ingestion.miners.wording.key_sentence import sentences_of
+from proposals.statements import NOT, disagree, gist
 
-_WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|\w+(?:['.]\w+)*|[<>]=?|[!=]=")
-_LINK = re.compile(r"https?://\S+|#\d+")
 _LABEL = re.compile(r"^\S+: ")
-_ENDING = re.compile(r"(?<=[a-z]{3})(?:ing|ies|ied|e?s|ed|e|y)$")
-_FILLER = words(
-    """a an the this that these it its is are be was we our to of in on at for and so as here do
-    because since note also just which by with will would must should need needs have has does"""
-)
-_NEGATION = re.compile(
-    r"no|non|not|never|cannot|\w+n't|without|stop|nicht|kein\w*|nie|pas|nunca|не|нельзя|不|禁|勿|안"
-)
-_OPPOSITES = words(
-    """before/after first/last enable/disable true/false min/max read/write include/exclude </>
-    allow/forbid add/remove ascending/descending upper/lower client/server sync/async"""
-)
 _MIN_WORDS = 5
 # The share of the shorter text's words that the longer one must have, for a commit to be telling
 # the same fact as a comment on its own lines, or as any other passage on a file that it changed.
@@ -45,23 +30,13 @@ class Draft:
     score: float
 
 
-def _gist(text: str) -> tuple[str, ...]:
-    """The words that carry meaning, in order."""
-    folded = _LINK.sub("", normalize("NFKC", text).casefold().replace("’", "'"))
-    said = (word for word in _WORD.findall(folded) if word not in _FILLER)
-    return tuple("not" if _NEGATION.fullmatch(word) else _ENDING.sub("", word) for word in said)
-
-
-_OPPOSITE_GISTS = [{*_gist(pair)} for pair in _OPPOSITES]
-
-
 class _Fact:
     def __init__(self, draft: Draft) -> None:
         self.draft = draft
         self.passage = passage = draft.passages[0]
-        self.claim = _gist(_LABEL.sub("", draft.summary))
-        self.text = _gist(passage.text)
-        self.words = {*self.text, *(_gist(passage.heading) if passage.commit else ())}
+        self.claim = gist(_LABEL.sub("", draft.summary))
+        self.text = gist(passage.text)
+        self.words = {*self.text, *(gist(passage.heading) if passage.commit else ())}
 
     def is_told_by(self, other: "_Fact") -> bool:
         if self.text == other.text or (self.claim == other.claim and len(self.claim) >= _MIN_WORDS):
@@ -85,21 +60,17 @@ class _Fact:
         return any(place.start <= line <= place.end + 1 for line in written)
 
     def _differs_from(self, other: "_Fact") -> bool:
-        """One denies what the other claims, gives another number, or says the opposite."""
-        mine, theirs = self.words - other.words, other.words - self.words
-        return (
-            all(any(word[0].isdigit() for word in own) for own in (mine, theirs))
-            or any(pair & mine and pair & theirs for pair in _OPPOSITE_GISTS)
-            or any(_denies(a, b) for a in self._sentences() for b in other._sentences())
+        """A negation counts only between sentences that are otherwise alike."""
+        return disagree(self.words - {NOT}, other.words - {NOT}) or any(
+            disagree(a, b) for a in self._sentences() for b in other._sentences() if _alike(a, b)
         )
 
-    def _sentences(self) -> list[set[str]]:
-        return [{*self.claim}, *({*_gist(sentence)} for sentence in sentences_of(self.passage))]
+    def _sentences(self) -> list[tuple[str, ...]]:
+        return [self.claim, *map(gist, sentences_of(self.passage))]
 
 
-def _denies(one: set[str], other: set[str]) -> bool:
-    is_alike = len(one & other) >= _SHARED_BY_LOOKALIKES * max(len(one), len(other))
-    return is_alike and ("not" in one) != ("not" in other)
+def _alike(one: tuple[str, ...], other: tuple[str, ...]) -> bool:
+    return len({*one} & {*other}) >= _SHARED_BY_LOOKALIKES * max(len({*one}), len({*other}))
 
 
 def merged(drafts: list[Draft]) -> list[Draft]:

@@ -1,5 +1,5 @@
 from ingestion.models.connections import Connection
-from ingestion.models.freshness import Layout, RecheckReasons
+from ingestion.models.freshness import Layout
 from ingestion.models.github import GitHubAccount, GitHubRepository
 from ingestion.models.history import FileChange, History, StoredCommit
 from ingestion.models.owners import CodeOwners, Ownership
@@ -19,7 +19,6 @@ __all__ = [
     "History",
     "Layout",
     "Ownership",
-    "RecheckReasons",
     "Scan",
     "StoredCommit",
 ]

@@ -13,6 +13,7 @@ from contexts.models import Membership
 from ingestion.models import CodeOwners, Ownership
 from ingestion.scan_runs.run import ScanRun
 from proposals.models import OPEN, Proposal, State
+from proposals.queue import assign_owners
 
 MAX_HANDLES = 50
 # Stands for a proposal about the whole repository, which only a rule for everything matches.
@@ -29,7 +30,7 @@ def store_code_owners(run: ScanRun) -> None:
     if text:
         CodeOwners.objects.update_or_create(repository=run.repository, defaults={"text": text})
     elif CodeOwners.objects.filter(repository=run.repository).delete()[0]:
-        Proposal.objects.filter(repository=run.repository, status__in=OPEN).update(owners=[])
+        assign_owners(run.repository.proposals.open().values_list("pk", flat=True), ())
 
 
 def route_proposals(run: ScanRun) -> None:
@@ -45,7 +46,7 @@ def route_proposals(run: ScanRun) -> None:
         if owners != before:
             rerouted[tuple(owners)].append(pk)
     for names, ids in rerouted.items():
-        Proposal.objects.filter(pk__in=ids).update(owners=list(names))
+        assign_owners(ids, names)
 
 
 def ownership_of(actor: Actor) -> Ownership:
