@@ -10,6 +10,7 @@ from contexts.errors import NotFound, UserError
 from contexts.models import Repository
 from ingestion.git import Snapshot, Worktree, find_worktree
 from ingestion.models import History
+from ingestion.repositories.checkout import NotACheckout, checkouts_meant, names_folder
 from ingestion.repositories.locate import locate_checkout, resolve_repository
 
 # For each checkout seen by this process: the files that said where HEAD was, and the id and
@@ -32,11 +33,10 @@ def find_history(
     `folder` is where a caller on this machine runs. Without it, the disk is never read.
     """
     name, paths = (name or "").strip(), list(paths)
-    if folder is not None and (not name or name.startswith(".") or Path(name).is_absolute()):
-        absolute = [Path(path) for path in paths if Path(path).is_absolute()]
-        places = [Path(folder, name)] if name else [*absolute[:1], folder]
-        if worktree := next(filter(None, map(find_worktree, places)), None):
-            return checkout_history(actor, worktree), worktree.root
+    if folder is not None and (not name or names_folder(name)):
+        with suppress(NotACheckout):
+            for worktree in checkouts_meant(folder, name, paths):
+                return checkout_history(actor, worktree), worktree.root
         # Desktop apps start servers in these folders, which say nothing of the project.
         nowhere = not name and folder in (Path(folder.anchor), Path.home())
         if not nowhere or not Repository.objects.visible_to(actor).exists():

@@ -1,6 +1,12 @@
 from django.db import models
 
 from contexts.models import Repository
+from ingestion.models.github import GitHubRepository
+
+
+def forge_link(repository: Repository) -> models.QuerySet[GitHubRepository]:
+    """The row, if any, by which a forge supplies the repository's credential."""
+    return GitHubRepository.objects.filter(repository=repository)
 
 
 class Connection(models.Model):

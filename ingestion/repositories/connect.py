@@ -18,10 +18,10 @@ from ingestion.git.clone import Access, Clone
 from ingestion.git.runner import require_supported_git
 from ingestion.models import Connection
 from ingestion.repositories import matching, registry
+from ingestion.repositories.checkout import identify, local_path
 from ingestion.repositories.identity import Address, parse_address
-from ingestion.repositories.registry import Source
-from ingestion.repositories.remotes import addresses, checkout_key
-from ingestion.repositories.sources import checkout_at, checkout_tip, own_clone
+from ingestion.repositories.registry import RepositorySource
+from ingestion.repositories.sources import checkout_at, checkout_tip, stored_access
 from ingestion.scan_runs.schedule import request_scan
 
 PUBLIC_FORGES = ("github.com", "gitlab.com", "bitbucket.org", "codeberg.org")
@@ -72,7 +72,7 @@ def connect_from_page(
     elif not actor.is_operator:
         raise Invalid("source", "give an HTTPS or SSH URL; only an operator may connect a folder")
     elif (folder := _folder(source.strip(), relative=False)).is_absolute():
-        found = Source(str(folder), unidentified=True)
+        found = RepositorySource(str(folder), unidentified=True)
         existing = existing or ours.filter(source=found.location).first()
     else:
         raise Invalid("source", "give a git URL, or the full path of a folder on the server")
@@ -115,9 +115,9 @@ def identify_source(repository: Repository) -> None:
     organization = repository.organization_id
     others = registry.repositories_of(organization).exclude(pk=repository.pk)
     if address := parse_address(repository.source):
-        source = Source(repository.source, address)
+        source = RepositorySource(repository.source, address)
         holder = matching.with_identity(others, address.identity)
-        related = _remote_holds_history(own_clone(repository).access, repository.branch, repository)
+        related = _remote_holds_history(stored_access(repository), repository.branch, repository)
     else:
         worktree = checkout_at(Path(repository.source))
         source, match = _folder_source(worktree), matching.match_checkout(others, worktree)
@@ -131,8 +131,8 @@ def identify_source(repository: Repository) -> None:
         lock_organization(organization)
         if not waiting.filter(repository__source=repository.source).exists():
             raise Conflict("Its address was changed during the scan.")
-        if connection.name_is_provisional and repository.name != source.natural_name:
-            repository.name = registry.free_name(organization, source.natural_name)
+        if connection.name_is_provisional and repository.name != source.default_name:
+            repository.name = registry.free_name(organization, source.default_name)
         repository.source = source.location
         repository.save(update_fields=["name", "source"])
         registry.link(repository, source)
@@ -144,15 +144,15 @@ def _folder(source: str, relative: bool = True) -> Path:
         # Not repeated in the message, since it may hold a token.
         raise Invalid("source", "is neither a folder nor a git URL like https://host/owner/name")
     try:
-        folder = matching.local_path(source)
+        folder = local_path(source)
     except (RuntimeError, ValueError):
         raise Invalid("source", "is not a folder on this machine") from None
     return folder.absolute() if relative else folder
 
 
-def _folder_source(worktree: Worktree) -> Source:
-    address = next(iter(addresses(worktree).values()), None)
-    return Source(str(worktree.main_root), address, checkout_key(worktree))
+def _folder_source(worktree: Worktree) -> RepositorySource:
+    identity = identify(worktree)
+    return RepositorySource(str(worktree.main_root), identity.own_address, identity.path)
 
 
 def _connect_checkout(actor: Actor, worktree: Worktree, name: str, branch: str | None) -> Connected:
@@ -173,7 +173,7 @@ def _connect_checkout(actor: Actor, worktree: Worktree, name: str, branch: str |
     if match and not match.upstream:
         existing: Repository | None = match.repository
     else:
-        existing = wanted if name else matching.earlier_self(ours, worktree)
+        existing = wanted if name else matching.find_moved_repository(ours, worktree)
         if existing and not _may_relink(worktree, existing):
             raise Conflict(f"{name} is the name of an unrelated repository. Choose another.")
         if existing:

@@ -3,18 +3,23 @@
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
-from typing import Any
 
 from django.db.models import QuerySet
 
 from contexts.access import Actor
 from contexts.errors import NotFound
 from contexts.models import Checkout, Repository
-from ingestion.git import Worktree, find_worktree
-from ingestion.repositories.identity import MAX_ADDRESS, parse_address
-from ingestion.repositories.matching import earlier_self, match_checkout, with_identity
+from ingestion.git import Worktree
+from ingestion.repositories.checkout import (
+    NotACheckout,
+    checkouts_holding,
+    checkouts_meant,
+    names_folder,
+    with_superprojects,
+)
+from ingestion.repositories.identity import parse_address
+from ingestion.repositories.matching import find_moved_repository, match_checkout, with_identity
 
 _CHOICES_SHOWN = 20
 
@@ -44,20 +49,27 @@ def resolve_repository(
     remote caller learns nothing about it.
     """
     visible = Repository.objects.visible_to(actor)
-    absolute = [Path(path) for path in paths if Path(path).is_absolute()]
-    here = find_worktree(folder) if folder is not None else None
-    if folder is not None:
-        pointed_at, strangers = _by_paths(visible, absolute)
+    name, paths = (name or "").strip(), list(paths)
+    if folder is None:
+        pointed_at, strangers = _by_stored_checkout(actor, paths), []
     else:
-        pointed_at, strangers = _by_stored_checkout(actor, absolute), []
+        try:
+            checkouts = checkouts_meant(folder, name, paths)
+        except NotACheckout as error:
+            raise NotACheckout(f"{error} {_choices(visible)}") from None
+        # A path into an unconnected submodule means its parent. Working in one does not.
+        by_path = not names_folder(name) and bool(checkouts_holding(paths))
+        located = {
+            c: _locate_any(visible, with_superprojects(c) if by_path else [c]) for c in checkouts
+        }
+        pointed_at = list(filter(None, located.values()))
+        strangers = [checkout for checkout in checkouts if not located[checkout]]
 
-    if name := (name or "").strip():
-        if folder is not None and (name.startswith(".") or Path(name).is_absolute()):
-            return _named_folder(visible, Path(folder, name))
+    if name and (folder is None or not names_folder(name)):
         repository = find_repository(actor, name)
-        nearby = [*pointed_at, here and _locate(visible, here)]
-        same = (place for place in nearby if place and place.repository == repository)
-        return next(same, Located(repository))
+        if folder is not None and paths:
+            pointed_at += filter(None, [_locate_any(visible, checkouts_meant(folder))])
+        return next((p for p in pointed_at if p.repository == repository), Located(repository))
     if len({place.repository for place in pointed_at}) > 1:
         names = sorted({place.repository.name for place in pointed_at})
         raise NotFound(f"The paths are in {' and '.join(names)}. Ask about one at a time.")
@@ -65,8 +77,6 @@ def resolve_repository(
         return pointed_at[0]
     if strangers:
         raise _unconnected(visible, strangers[0])
-    if here:
-        return _located_or_explained(visible, here)
     if len(only := visible[:2]) == 1:
         return Located(only[0])
     raise NotFound(f"Nothing says which repository is meant. {_choices(visible)}")
@@ -74,15 +84,15 @@ def resolve_repository(
 
 def find_repository(actor: Actor, name: str) -> Repository:
     """By `owner/name`, by its remote in any spelling, or by a last part that only one has."""
-    if name.isprintable() and len(name) <= MAX_ADDRESS and ":" not in name:
-        for exact in Repository.objects.raw(*_exact_match(actor, name)):
-            return exact
     visible = Repository.objects.visible_to(actor)
     address = parse_address(name)
     if address:
         found, name = with_identity(visible, address.identity), address.identity
     elif name.isprintable():
-        found = visible.filter(name__iexact=name).first() or with_identity(visible, name.lower())
+        lookups = [{"name__iexact": name}, {"remotes__identity": name.lower()}]
+        # Every remote call asks, so the likelier goes first: an identity starts with a host.
+        lookups = lookups[::-1] if "." in name.partition("/")[0] else lookups
+        found = next((row for lookup in lookups for row in visible.filter(**lookup)[:1]), None)
         if not found and len(similar := visible.filter(name__iendswith=f"/{name}")[:2]) == 1:
             found = similar[0]
     else:
@@ -90,16 +100,6 @@ def find_repository(actor: Actor, name: str) -> Repository:
     if found is None:
         raise NotFound(f"No repository is connected as {name[:255]!r}. {_choices(visible)}")
     return found
-
-
-@lru_cache(maxsize=4096)
-def _exact_match(actor: Actor, name: str) -> tuple[str, tuple[Any, ...]]:
-    """Every remote call asks this, and building the query costs more than running it.
-
-    Only its text is kept, so the database still decides access each time.
-    """
-    field = "remotes__identity" if "." in name.partition("/")[0] else "name"
-    return Repository.objects.visible_to(actor).filter(**{field: name}).query.sql_with_params()
 
 
 def locate_checkout(actor: Actor, worktree: Worktree) -> Located | None:
@@ -129,36 +129,13 @@ def _locate(visible: QuerySet[Repository], worktree: Worktree) -> Located | None
     return Located(match.repository, worktree.root, note if match.upstream else "")
 
 
-def _located_or_explained(visible: QuerySet[Repository], worktree: Worktree) -> Located:
-    if located := _locate(visible, worktree):
-        return located
-    raise _unconnected(visible, worktree)
+def _locate_any(visible: QuerySet[Repository], checkouts: Iterable[Worktree]) -> Located | None:
+    return next(filter(None, (_locate(visible, checkout) for checkout in checkouts)), None)
 
 
-def _named_folder(visible: QuerySet[Repository], folder: Path) -> Located:
-    if worktree := find_worktree(folder):
-        return _located_or_explained(visible, worktree)
-    raise NotFound(f"{folder} is not a git repository. {_choices(visible)}")
-
-
-def _by_paths(
-    visible: QuerySet[Repository], paths: list[Path]
-) -> tuple[list[Located], list[Worktree]]:
-    """The connected checkouts that hold these paths, and the unconnected ones."""
-    connected, strangers = [], []
-    for worktree in dict.fromkeys(filter(None, map(find_worktree, paths))):
-        located = _locate(visible, worktree)
-        if located is None and (parent := worktree.superproject):
-            located = _locate(visible, parent)
-        if located:
-            connected.append(located)
-        else:
-            strangers.append(worktree)
-    return connected, strangers
-
-
-def _by_stored_checkout(actor: Actor, paths: list[Path]) -> list[Located]:
+def _by_stored_checkout(actor: Actor, typed: list[str]) -> list[Located]:
     """An operator who calls their own laptop over HTTP still names files by their real paths."""
+    paths = [path for path in map(Path, typed) if path.is_absolute()]
     if not paths or not actor.is_operator:
         return []
     checkouts = Checkout.objects.filter(repository__in=Repository.objects.visible_to(actor))
@@ -180,7 +157,7 @@ def _unconnected(visible: QuerySet[Repository], worktree: Worktree) -> Unconnect
             f"{root} is a submodule of {name}, and is not connected itself. "
             f"Name the repository {name}, or run: {connect}"
         )
-    if earlier := earlier_self(visible, worktree):
+    if earlier := find_moved_repository(visible, worktree):
         return Unconnected(
             f"{root} is not connected, but looks like {earlier.name}. "
             f"To relink it with its data, run: {connect} --name {earlier.name}"

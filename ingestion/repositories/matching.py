@@ -2,41 +2,38 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from django.db.models import QuerySet
 
 from contexts.models import Repository
-from ingestion.git import Worktree, find_worktree
+from ingestion.git import Worktree
 from ingestion.models import Scan
-from ingestion.repositories.identity import parse_address
-from ingestion.repositories.remotes import addresses, checkout_key
+from ingestion.repositories.checkout import identify
 
 # Commits that a checkout was seen to hold, so that a long-lived server asks git once.
 _seen: set[tuple[Path, int, str]] = set()
 
 
 @dataclass(frozen=True)
-class Match:
+class CheckoutMatch:
     repository: Repository
     # The remote that matched, when the checkout is a fork of the repository.
     upstream: str = ""
 
 
-def match_checkout(repositories: QuerySet[Repository], worktree: Worktree) -> Match | None:
-    remotes = list(addresses(worktree).items())
-    for _, address in remotes[:1]:
-        if repository := with_identity(repositories, address.identity):
-            return Match(repository)
-    # Many projects pass through one path, as in containers, so a path alone proves nothing.
-    repository = repositories.filter(checkouts__path=checkout_key(worktree)).first()
-    if repository and (holds_history(worktree, repository) or not repository.scanned_commit):
-        return Match(repository)
-    for name, address in remotes[1:]:
-        if repository := with_identity(repositories, address.identity):
-            return Match(repository, upstream=name)
-    if not remotes and (original := _cloned_from(worktree)) and not _cloned_from(original):
-        return match_checkout(repositories, original)
+def match_checkout(repositories: QuerySet[Repository], worktree: Worktree) -> CheckoutMatch | None:
+    identity = identify(worktree)
+    for name, address in identity.addresses:
+        if name == identity.own_remote and (found := with_identity(repositories, address.identity)):
+            return CheckoutMatch(found)
+    for checkout in filter(None, (worktree, identity.original)):
+        # Many projects pass through one path, as in containers, so a path alone proves nothing.
+        found = repositories.filter(checkouts__path=identify(checkout).path).first()
+        if found and (holds_history(checkout, found) or not found.scanned_commit):
+            return CheckoutMatch(found)
+    for name, address in identity.addresses:
+        if name != identity.own_remote and (found := with_identity(repositories, address.identity)):
+            return CheckoutMatch(found, upstream=name)
     return None
 
 
@@ -52,9 +49,11 @@ def holds_history(worktree: Worktree, repository: Repository) -> bool:
     return _holds(worktree, first.first() or "")
 
 
-def earlier_self(repositories: QuerySet[Repository], worktree: Worktree) -> Repository | None:
+def find_moved_repository(
+    repositories: QuerySet[Repository], worktree: Worktree
+) -> Repository | None:
     """The repository that this checkout seems to be, after a move or through an SSH alias."""
-    names = [address.name.lower() for address in addresses(worktree).values()][:1]
+    names = [address.name.lower() for _, address in identify(worktree).addresses[:1]]
     for repository in repositories.exclude(scanned_commit="").order_by("pk"):
         source = repository.source
         moved = Path(source).is_absolute() and not Path(source).exists()
@@ -63,24 +62,6 @@ def earlier_self(repositories: QuerySet[Repository], worktree: Worktree) -> Repo
         if (moved or repository.name.lower() in names) and holds_history(worktree, repository):
             return repository
     return None
-
-
-def local_path(source: str) -> Path:
-    """A folder, given plainly or as a file:// URL."""
-    if not source.startswith("file://"):
-        return Path(source).expanduser()
-    from urllib.request import url2pathname
-
-    return Path(url2pathname(urlsplit(source).path))
-
-
-def _cloned_from(worktree: Worktree) -> Worktree | None:
-    origin = worktree.remotes().get("origin")
-    if not origin or parse_address(origin):
-        return None
-    folder = (worktree.main_root / local_path(origin)).resolve()
-    original = find_worktree(folder)
-    return original if original and folder in (original.root, original.git_dir) else None
 
 
 def _holds(worktree: Worktree, commit: str) -> bool:

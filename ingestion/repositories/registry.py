@@ -8,14 +8,15 @@ from itertools import count
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 
 from contexts.access import Actor, Right
 from contexts.errors import Conflict, Invalid
 from contexts.models import Checkout, Membership, Remote, Repository
 from contexts.store import delete_repository, lock_organization
 from ingestion.git.clone import remove_clone
-from ingestion.models import Connection, GitHubRepository, Scan
+from ingestion.models import Connection, Scan
+from ingestion.models.connections import forge_link
 from ingestion.repositories.encryption import encrypt
 from ingestion.repositories.identity import Address, parse_address, remote_identity
 from ingestion.repositories.matching import with_identity
@@ -31,7 +32,7 @@ _PAGE_INSIDE = re.compile(
 
 
 @dataclass(frozen=True)
-class Source:
+class RepositorySource:
     """Where a repository is read from."""
 
     # A folder, or a URL without its secret.
@@ -40,23 +41,24 @@ class Source:
     address: Address | None = None
     checkout: str = ""
     credential: str = field(default="", repr=False)
-    through_github: bool = False
+    # A forge picked it, and supplies a credential for each scan.
+    through_forge: bool = False
     # Typed into a page, so nothing is matched by it until a scan has seen what it holds.
     unidentified: bool = False
 
     @property
     def private(self) -> bool:
-        """What takes a credential to read is not shown to every member until someone says so."""
-        return bool(self.credential) or self.through_github
+        """A repository that needs a credential starts out restricted."""
+        return bool(self.credential) or self.through_forge
 
     @property
-    def natural_name(self) -> str:
+    def default_name(self) -> str:
         folder = re.split(r"[/\\]", self.location)[-1].removesuffix(".git")
         name = self.address.name if self.address else f"local/{folder}"
         return re.sub(r"[^\w./@+~-]+", "-", name).lstrip(".")[: MAX_NAME - 10]
 
 
-def remote_source(address: Address, credential: str = "") -> Source:
+def remote_source(address: Address, credential: str = "") -> RepositorySource:
     """`credential` is a token, `user:token` or a private key; the address may carry one too."""
     if inside := _PAGE_INSIDE.fullmatch(f"{address.host}/{address.path}"):
         whole = f"https://{inside[1] or inside[2]}"
@@ -74,7 +76,7 @@ def remote_source(address: Address, credential: str = "") -> Source:
         credential = token if with_user else f"{address.user or 'x-access-token'}:{token}"
     elif len(address.user) >= 20 and any(map(str.isdigit, address.user)):
         credential = f"{address.user}:"  # https://TOKEN@host, as opposed to a person's name.
-    return Source(address.url, address, credential=credential)
+    return RepositorySource(address.url, address, credential=credential)
 
 
 def checked_name(name: str) -> str:
@@ -112,7 +114,7 @@ def free_name(organization_id: int, name: str) -> str:
 @transaction.atomic
 def register(
     actor: Actor,
-    source: Source,
+    source: RepositorySource,
     existing: Repository | None = None,
     *,
     name: str = "",
@@ -140,7 +142,7 @@ def register(
     repository = (existing and ours.get(pk=existing.pk)) or known or twin
     _require_free(organization, name, repository)
     if repository is None:
-        name = name or free_name(organization, source.natural_name)
+        name = name or free_name(organization, source.default_name)
         repository = Repository(organization_id=organization)
     # Also when a first try without a credential failed, and left it open to everyone.
     if source.private and not repository.scanned_commit and not _has_credential(repository):
@@ -160,19 +162,19 @@ def register(
     return repository
 
 
-def _is_former_address(repository: Repository, source: Source) -> bool:
-    if source.through_github:
-        return False  # `connect_picked` goes by GitHub's own ids.
+def _is_former_address(repository: Repository, source: RepositorySource) -> bool:
+    if source.through_forge:
+        return False  # A forge knows a repository by its own id.
     now, given = remote_identity(repository.source), remote_identity(source.location)
     return bool(now and given) and now != given
 
 
 def _has_credential(repository: Repository) -> bool:
-    stored = Q(connection__encrypted_credential__gt="") | Q(github__isnull=False)
-    return Repository.objects.filter(stored, pk=repository.pk).exists()
+    stored = Connection.objects.filter(repository=repository.pk).exclude(encrypted_credential="")
+    return bool(repository.pk) and (stored.exists() or forge_link(repository).exists())
 
 
-def link(repository: Repository, source: Source) -> None:
+def link(repository: Repository, source: RepositorySource) -> None:
     """Record the source's remote and folder. Earlier ones stay, so that old clones still match."""
     owner: dict[str, Any] = {"organization_id": repository.organization_id}
     if source.address:
@@ -188,14 +190,16 @@ def link(repository: Repository, source: Source) -> None:
         )
 
 
-def _store_connection(actor: Actor, repository: Repository, source: Source, before: str) -> None:
+def _store_connection(
+    actor: Actor, repository: Repository, source: RepositorySource, before: str
+) -> None:
     connection, _ = Connection.objects.get_or_create(repository=repository)
     old, new = parse_address(before), parse_address(source.location)
     # Whoever may change the address must not be able to send the stored token elsewhere.
     same_remote = old and new and _endpoint(old) == _endpoint(new)
     if source.credential or not same_remote:
         connection.encrypted_credential = encrypt(source.credential)
-        GitHubRepository.objects.filter(repository=repository).delete()
+        forge_link(repository).delete()
     connection.by_operator, connection.unidentified = actor.is_operator, source.unidentified
     connection.name_is_provisional = False
     connection.save()
@@ -212,7 +216,7 @@ def disconnect_repository(actor: Actor, repository: Repository) -> None:
     repository.source = ""
     repository.save(update_fields=["source"])
     Connection.objects.filter(repository=repository).delete()
-    GitHubRepository.objects.filter(repository=repository).delete()
+    forge_link(repository).delete()
     Scan.objects.filter(repository=repository).update(
         requested_at=None, retry_at=None, stage="", error="", attempts=0
     )

@@ -9,28 +9,24 @@ from contexts.models import Repository
 from ingestion.git import Snapshot, Worktree, find_worktree
 from ingestion.git.branches import branch_tip
 from ingestion.git.clone import Access, Clone
-from ingestion.models import Connection, GitHubRepository
+from ingestion.models import Connection
+from ingestion.repositories.checkout import identify
 from ingestion.repositories.encryption import decrypt
 from ingestion.repositories.identity import parse_address
 from ingestion.repositories.matching import match_checkout
-from ingestion.repositories.remotes import addresses
 
 
-def latest_snapshot(repository: Repository) -> Snapshot:
+def latest_snapshot(repository: Repository, from_forge: Access | None = None) -> Snapshot:
     """The tip of the scanned branch, fetched if need be. The caller holds the scan's lock."""
     if parse_address(repository.source):
-        if linked := github_link(repository):
-            from ingestion.github.repositories import follow_repository
-
-            follow_repository(linked)
-        clone = own_clone(repository)
+        clone = Clone(clone_path(repository), from_forge or stored_access(repository))
         return Snapshot(clone.git, clone.update(repository.branch))
     worktree = _checkout(repository)
     return Snapshot(worktree.git, checkout_tip(worktree, repository.branch))
 
 
 def checkout_tip(worktree: Worktree, branch: str) -> str:
-    return branch_tip(worktree.git, branch, next(iter(addresses(worktree)), "origin"))
+    return branch_tip(worktree.git, branch, identify(worktree).own_remote)
 
 
 def checkout_at(folder: Path) -> Worktree:
@@ -45,25 +41,10 @@ def clone_path(repository: Repository) -> Path:
     return settings.DATA_DIR / "clones" / str(repository.organization_id) / f"{repository.pk}.git"
 
 
-def github_link(repository: Repository) -> GitHubRepository | None:
-    linked = (
-        GitHubRepository.objects.filter(repository=repository).select_related("account").first()
-    )
-    if linked:
-        linked.repository = repository
-    return linked
-
-
-def own_clone(repository: Repository) -> Clone:
-    if linked := github_link(repository):
-        from ingestion.github.repositories import git_credential
-
-        access = Access(linked.clone_url, settings.GIT_TIMEOUT, git_credential(linked))
-    else:
-        connection = Connection.objects.filter(repository=repository).first() or Connection()
-        credential = decrypt(connection.encrypted_credential)
-        access = Access(repository.source, settings.GIT_TIMEOUT, credential, connection.by_operator)
-    return Clone(clone_path(repository), access)
+def stored_access(repository: Repository) -> Access:
+    connection = Connection.objects.filter(repository=repository).first() or Connection()
+    credential = decrypt(connection.encrypted_credential)
+    return Access(repository.source, settings.GIT_TIMEOUT, credential, connection.by_operator)
 
 
 def _checkout(repository: Repository) -> Worktree:

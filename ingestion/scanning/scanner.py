@@ -17,6 +17,7 @@ from contexts.content import clean_text, one_line
 from contexts.errors import UserError
 from contexts.models import Repository
 from ingestion.git import Snapshot
+from ingestion.github.steps import clone_access
 from ingestion.models import Scan
 from ingestion.repositories.connect import identify_source
 from ingestion.repositories.sources import latest_snapshot
@@ -117,7 +118,7 @@ class _Scanning:
 
     def _read(self, scan: Scan) -> None:
         identify_source(self.repository)
-        with latest_snapshot(self.repository) as snapshot:
+        with latest_snapshot(self.repository, clone_access(self.repository)) as snapshot:
             run = self._plan(scan, snapshot)
             if not run.unchanged:
                 self._store(unfinished_commit=snapshot.commit)
