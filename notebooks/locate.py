@@ -16,9 +16,9 @@ from contexts.models import Notebook, Repository
 from contexts.models.notebooks import repository_alias
 from contexts.paths import is_absolute, plain_path
 from ingestion.git import Worktree, find_worktree
-from ingestion.repositories.identity import parse_address, remote_identity
+from ingestion.repositories.checkout import identify
+from ingestion.repositories.identity import remote_identity
 from ingestion.repositories.locate import find_repository
-from ingestion.repositories.matching import addresses, local_path
 from notebooks.registry import (
     Whereabouts,
     find_project,
@@ -60,10 +60,10 @@ def whereabouts(typed: str, folder: Path | None, remote_url: str = "") -> Wherea
     others = [typed] if is_absolute(plain_path(typed)) else []
     if (worktree := checkout_around(path)) is None:
         return Whereabouts(str(path), given, tuple(others))
-    remotes = [address.identity for address in addresses(worktree).values()]
-    if not remotes and (origin := worktree.remotes().get("origin")) and not parse_address(origin):
-        source = os.path.realpath(worktree.main_root / local_path(origin))
-        remotes, others = [_folder_remote(source)], [*others, source]
+    identity = identify(worktree)
+    remotes = list(identity.remotes)
+    if source := identity.cloned_from:
+        remotes, others = [*remotes, _folder_remote(str(source))], [*others, str(source)]
     overruled = remotes[0] if given and remotes and given[0] not in remotes else ""
     known = given if overruled else tuple(dict.fromkeys([*given, *remotes]))
     return Whereabouts(str(worktree.main_root), known, (str(path), *others), overruled)

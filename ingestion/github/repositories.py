@@ -109,8 +109,9 @@ def _record_rename(linked: GitHubRepository, full_name: str, default_branch: str
     registry.link(repository, source)
 
 
-def _source(linked: GitHubRepository) -> registry.Source:
-    return registry.Source(linked.clone_url, parse_address(linked.clone_url), through_github=True)
+def _source(linked: GitHubRepository) -> registry.RepositorySource:
+    url = linked.clone_url
+    return registry.RepositorySource(url, parse_address(url), through_forge=True)
 
 
 def _checked_name(full_name: str) -> str:

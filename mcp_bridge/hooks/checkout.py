@@ -7,7 +7,7 @@ from pathlib import Path
 
 from contexts.paths import path_in_checkout, plain_path
 from ingestion.git.worktree import Worktree, find_worktree
-from ingestion.repositories.remotes import addresses, checkout_key
+from ingestion.repositories.checkout import checkouts_holding, identify, with_superprojects
 from mcp_bridge.clients import Client
 from mcp_bridge.hooks.payloads import FILES, Event, within
 
@@ -25,17 +25,13 @@ def placements(event: Event, folder: str) -> Iterator[tuple[Worktree, Event]]:
     else:
         files = list(filter(isfile, files))
         places = [plain_path(folder)]
-    found = (find_worktree(place) for place in places if Path(place).is_absolute())
-    for innermost in list(dict.fromkeys(filter(None, found)))[:_MOST_CHECKOUTS]:
-        worktree: Worktree | None = innermost
-        while worktree:
+    for innermost in checkouts_holding(places)[:_MOST_CHECKOUTS]:
+        for worktree in with_superprojects(innermost):
             paths = (path_in_checkout(file, worktree.root) for file in files)
             inside = tuple(filter(None, paths))
             if inside or event.kind != FILES:
-                remotes = tuple(address.identity for address in addresses(worktree).values())
-                key = checkout_key(worktree)
-                yield worktree, event._replace(paths=inside, checkout=key, remotes=remotes)
-            worktree = worktree.superproject
+                it = identify(worktree)
+                yield worktree, event._replace(paths=inside, checkout=it.path, remotes=it.remotes)
 
 
 def _file_at(folder: str, path: str) -> str:

@@ -4,10 +4,15 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from contexts.errors import Invalid, NotFound
+from contexts.errors import Invalid
 from contexts.paths import is_absolute, path_in_checkout, plain_path
 from ingestion.git.worktree import Worktree, find_worktree
-from ingestion.repositories.remotes import addresses, checkout_key
+from ingestion.repositories.checkout import (
+    checkouts_meant,
+    identify,
+    names_folder,
+    with_superprojects,
+)
 from mcp_bridge.tools.arguments import decoded, listed
 from notebooks.locate import whereabouts
 
@@ -25,10 +30,9 @@ def place(arguments: Arguments, folder: Path, repo: str | None) -> tuple[Argumen
     if project := next((name for name in _PROJECTS if isinstance(arguments.get(name), str)), None):
         return _place_notebook(arguments, project, folder)
     named = arguments.get("repo") or repo
-    if isinstance(named, str) and (named.startswith(".") or Path(named).is_absolute()):
+    if isinstance(named, str) and names_folder(named):
+        checkouts_meant(folder, named)  # Refuses a folder that is not one.
         folder, repo, arguments = (folder / named).resolve(), None, arguments | {"repo": None}
-        if not find_worktree(folder):
-            raise NotFound(f"{folder} is not a git repository.")
     typed: list[str] = []
     _map_paths(arguments, typed.append)
     worktree = _checkout_of(typed, folder)
@@ -41,9 +45,11 @@ def place(arguments: Arguments, folder: Path, repo: str | None) -> tuple[Argumen
             raise Invalid("paths", f"{problem}. Give paths from the repository root.")
         return f"{inside}/" if plain_path(path).endswith("/") else inside
 
-    remotes = [address.identity for address in addresses(worktree).values()]
+    checkout = identify(worktree)
     # A folder's own path is sent only when nothing else identifies it.
-    identity = {"remote": remotes} if remotes else {"checkout": checkout_key(worktree)}
+    identity = (
+        {"remote": list(checkout.remotes)} if checkout.remotes else {"checkout": checkout.path}
+    )
     return _map_paths(arguments, from_root), {"repo": repo} if repo else identity
 
 
@@ -63,10 +69,8 @@ def _place_notebook(arguments: Arguments, name: str, folder: Path) -> tuple[Argu
 def _checkout_of(typed: list[str], folder: Path) -> Worktree | None:
     """The one that absolute paths point at, else the launch folder's."""
     here = find_worktree(folder)
-    absolute = (path for path in map(plain_path, typed) if is_absolute(path))
-    pointed_at = next(filter(None, map(find_worktree, absolute)), here)
-    is_submodule = here and pointed_at and pointed_at != here and pointed_at.superproject == here
-    return here if is_submodule else pointed_at
+    pointed_at = next(iter(checkouts_meant(folder, paths=map(plain_path, typed))), None)
+    return here if pointed_at != here and here in with_superprojects(pointed_at) else pointed_at
 
 
 def _map_paths(value: Any, change: Callable[[str], object], is_path: bool = False) -> Any:

@@ -7,7 +7,7 @@ from typing import Any
 
 from contexts.errors import UserError
 from ingestion.git.worktree import Worktree, find_worktree
-from ingestion.repositories.remotes import addresses
+from ingestion.repositories.checkout import identify
 from mcp_bridge.clients import CLIENTS, Client
 from mcp_bridge.setup.files import read_exactly
 from mcp_bridge.setup.parts import ServerPart, parts_of
@@ -52,7 +52,7 @@ def repository_on(
     """The server's repository of that name or, without one, the one with the checkout's remote."""
     if name:
         return server.repository(name)
-    remotes = [address.identity for address in addresses(worktree).values()]
+    remotes = list(identify(worktree).remotes)
     try:
         return server.first_repository(remotes) if remotes else None
     except ServerError as error:

@@ -11,7 +11,7 @@ from ingestion.checks.impact import context_impacts, up_to_checkout
 from ingestion.checks.transfer import anchored_context
 from ingestion.git import Snapshot, Worktree, find_worktree
 from ingestion.git.branches import has_default_branch
-from ingestion.repositories.matching import addresses
+from ingestion.repositories.checkout import identify
 from ingestion.repositories.sources import checkout_tip
 from mcp_bridge.team_server import TeamServer, find_server
 from memory_site.management.repo_command import RepoCommand
@@ -68,7 +68,7 @@ class Command(RepoCommand):
         return self.repository, list(active.prefetch_related("repository"))
 
     def _remote(self, server: TeamServer, worktree: Worktree) -> tuple[Repository, list[Context]]:
-        remotes = [address.identity for address in addresses(worktree).values()]
+        remotes = list(identify(worktree).remotes)
         row = server.first_repository([self.options["repo"]] if self.options["repo"] else remotes)
         fields = {field: row[field] for field in ("id", "name", "branch", "scanned_commit")}
         repository = Repository(**fields)

@@ -1,7 +1,7 @@
 from argparse import ArgumentParser
 from pathlib import Path
 
-from ingestion.repositories.credentials import undecryptable_credentials
+from ingestion.scanning.credentials import undecryptable_credentials
 from memory_site.backup.restore import restore_backup
 from memory_site.management import command
 

@@ -17,9 +17,9 @@ from ingestion.github.client import api_url
 from ingestion.github.repositories import connect_picked
 from ingestion.models import Connection, GitHubAccount, GitHubRepository, Scan
 from ingestion.repositories.connect import connect_from_page
-from ingestion.repositories.credentials import undecryptable_credentials
 from ingestion.repositories.locate import find_repository
 from ingestion.repositories.sources import clone_path
+from ingestion.scanning.credentials import undecryptable_credentials
 from ingestion.scanning.scanner import run_due_scans, scan_now
 from tests.ingestion.github.mock import TOKEN, WEBHOOK_SECRET, GitHub
 from tests.installation import eventually
