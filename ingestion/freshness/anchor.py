@@ -1,4 +1,4 @@
-"""What a context stands on. It names versions of files and holds none of their text."""
+"""The blobs, symbols and quotes that a context was approved against. It holds no file text."""
 
 import hashlib
 from collections.abc import Iterable, Iterator
@@ -22,7 +22,7 @@ class State(StrEnum):
     WAIVED = "waived"
 
 
-ALIVE = (State.PRESENT, State.ALTERED)
+FOUND = (State.PRESENT, State.ALTERED)
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +36,7 @@ class Part:
     path: str = ""
     blob: str = ""
     line: int = 0
-    # The same, when a person vouched for it. Change is measured from there, so drift adds up.
+    # The baseline: the same when it was approved. Change is measured from there, so it adds up.
     first_name: str = ""
     first_path: str = ""
     first_blob: str = ""
@@ -46,7 +46,7 @@ class Part:
     # Tells one alteration from the next.
     digest: str = ""
 
-    def vouched(self) -> Self:
+    def as_baseline(self) -> Self:
         return replace(
             self,
             first_name=self.name,
@@ -55,7 +55,7 @@ class Part:
             first_line=self.line,
         )
 
-    def becomes(self, state: State, digest: str = "") -> Self:
+    def with_state(self, state: State, digest: str = "") -> Self:
         return replace(self, state=state, digest=digest)
 
 
@@ -64,7 +64,7 @@ _FIELDS = Part.__slots__
 
 @dataclass(frozen=True, slots=True)
 class Anchor:
-    # Where a person vouched for it, and where it was last brought up to date.
+    # The commit at which it was approved, and the one at which it was last updated.
     first_commit: str
     commit: str
     # The `basis_of` the content that it was taken for.
@@ -74,7 +74,7 @@ class Anchor:
     passages: tuple[Part, ...] = ()
     # The commit that undid its source commit.
     reverted_by: str = ""
-    # The day when a person vouched for it, in ISO form.
+    # The day when it was approved, in ISO form.
     day: str = ""
     # What reviewers have been asked about since it was last fresh. A dismissal holds for these.
     asked: tuple[str, ...] = ()
@@ -119,7 +119,7 @@ def source_commits(content: Content) -> list[str]:
 
 
 def basis_of(content: Content) -> str:
-    """Covers what scans never change. Passages pair with evidence by their order."""
+    """A digest of the quotes and commits, which scans never change. Passages pair by order."""
     quotes = [evidence.quote or "" for evidence in quoted_passages(content)]
     return digest_of([*quotes, *source_commits(content)])
 

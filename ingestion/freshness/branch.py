@@ -1,4 +1,4 @@
-"""The move from the scanned commit to a checkout's HEAD. Requests share what it finds."""
+"""Compare a checkout's HEAD with the scanned commit. Requests share the cached results."""
 
 import threading
 from functools import cached_property, lru_cache
@@ -7,10 +7,11 @@ from pathlib import Path
 
 from contexts.models import Context, Freshness, Repository
 from contexts.values import Content
-from ingestion.freshness.course import Course
+from ingestion.freshness.parsed_file import vocabulary
 from ingestion.freshness.paths import successors
-from ingestion.freshness.source import vocabulary
-from ingestion.freshness.tree import Move, Tree
+from ingestion.freshness.tracker import AnchorTracker
+from ingestion.freshness.tree import Tree
+from ingestion.freshness.tree_diff import TreeDiff
 from ingestion.git import Git, Snapshot, find_worktree
 from ingestion.repositories.identity import parse_address
 
@@ -46,70 +47,70 @@ class Branch:
         key = (context.pk, context.sequence)
         with self._lock:
             if key not in self._placed:
-                _make_room(self._placed)
+                _clear_if_full(self._placed)
                 self._placed[key] = self._place(context)
             return self._placed[key]
 
     def other_names(self, path: str) -> list[str]:
         with self._lock:
             if path not in self._names:
-                _make_room(self._names)
+                _clear_if_full(self._names)
                 self._names[path] = sorted(self._other_names(path) - {path})
             return self._names[path]
 
     @cached_property
-    def _move(self) -> Move:
-        return Move.to(self._tree, self._scanned_commit)
+    def _diff(self) -> TreeDiff:
+        return TreeDiff.to(self._tree, self._scanned_commit)
 
     def _place(self, context: Context) -> tuple[Content | None, str]:
-        gone, move = context.freshness == Freshness.GONE, self._move
+        gone, diff = context.freshness == Freshness.GONE, self._diff
         if context.scope_symbols:
-            differs = any(map(move.touches, context.scope_paths or ["**"]))
+            differs = any(map(diff.touches, context.scope_paths or ["**"]))
         else:
-            differs = any(move.since is None or move.vacates(s) for s in context.scope_paths)
+            differs = any(diff.since is None or diff.removes(s) for s in context.scope_paths)
         if not (gone or differs):
             return None, context.freshness
-        verdict = Course(move, [context]).follow(context)
+        tracked = AnchorTracker(diff, [context]).follow(context)
         # A branch that differs from the default one is no sign that the knowledge is outdated.
-        present = verdict.freshness in (Freshness.FRESH, Freshness.CHANGED)
-        return verdict.content, context.freshness if present and not gone else verdict.freshness
+        present = tracked.freshness in (Freshness.FRESH, Freshness.CHANGED)
+        return tracked.content, context.freshness if present and not gone else tracked.freshness
 
     def _other_names(self, path: str) -> set[str]:
-        move = self._move
-        change = move.changes.get(path)
+        diff = self._diff
+        change = diff.changes.get(path)
         if change is None or not change.blob:
             return set()
         if change.old_path:
             return {change.old_path}
-        return self._predecessors(path) | (self._by_history(path) if move.is_new(path) else set())
+        return self._predecessors(path) | (self._by_history(path) if diff.is_new(path) else set())
 
     def _predecessors(self, path: str) -> set[str]:
         """Files of the default branch whose code is in this one, as before a split or a port."""
-        move, found = self._move, set()
-        here = move.tree.source(path)
+        diff, found = self._diff, set()
+        here = diff.tree.file(path)
         words = vocabulary(here.text) if here else frozenset()
-        missing = (change for change in move.vacated.values() if not change.old_path)
+        missing = (change for change in diff.removed.values() if not change.old_path)
         for change in islice(missing, _FILES_COMPARED):
-            theirs = vocabulary(move.tree.library.text(change.old_blob) or "")
+            theirs = vocabulary(diff.tree.reader.text(change.old_blob) or "")
             alike = 2 * len(theirs & words) > min(len(theirs), len(words))
-            if alike and path in successors(change.path, change.old_blob, move):
+            if alike and path in successors(change.path, change.old_blob, diff):
                 found.add(change.path)
         return found
 
     def _by_history(self, path: str) -> set[str]:
         """The names that it had on this branch, and then on the default one until it went."""
         names = [path]
-        for commit in self._move.commits:
+        for commit in self._diff.commits:
             names += [c.old_path for c in commit.changes if c.old_path and c.path == names[-1]]
-        return {*names, *(step.path for step in self._upstream.trail(names[-1]))}
+        return {*names, *(step.path for step in self._upstream.renames_of(names[-1]))}
 
     @cached_property
-    def _upstream(self) -> Move:
+    def _upstream(self) -> TreeDiff:
         scanned = self._tree.at(self._scanned_commit)
         assert scanned
-        return Move(scanned, self._tree.commit)
+        return TreeDiff(scanned, self._tree.commit)
 
 
-def _make_room(answers: dict) -> None:
+def _clear_if_full(answers: dict) -> None:
     if len(answers) >= _ANSWERS_KEPT:
         answers.clear()

@@ -1,4 +1,4 @@
-"""Tells a reviewer what happened to a context's code: in a sentence, and as a diff."""
+"""Tell a reviewer what happened to a context's code: in a sentence, and as a diff."""
 
 from collections.abc import Callable, Iterator
 from difflib import SequenceMatcher
@@ -8,12 +8,13 @@ from typing import NamedTuple
 from contexts.content import shorten
 from contexts.models import Freshness
 from contexts.scope import covers
-from contexts.values import Source as Origin
+from contexts.values import Source
 from ingestion.freshness.anchor import Anchor, Part, State, quoted_passages
-from ingestion.freshness.judge import Verdict, troubles
-from ingestion.freshness.passages import as_vouched
-from ingestion.freshness.source import Source
-from ingestion.freshness.tree import Move, Tree
+from ingestion.freshness.parsed_file import ParsedFile
+from ingestion.freshness.passages import baseline_passage
+from ingestion.freshness.tracking import Tracked, parts_in_doubt
+from ingestion.freshness.tree import Tree
+from ingestion.freshness.tree_diff import TreeDiff
 from ingestion.git import Commit
 
 _SHOWN = 3
@@ -21,23 +22,23 @@ _AROUND = 8
 _LINES = 120
 _LINE_LENGTH = 2_000
 _VERSIONS_TRIED = 30
-_PASSAGES = {Origin.COMMENT: "comment", Origin.ADR: "decision record", Origin.RULE: "rule"}
+_PASSAGES = {Source.COMMENT: "comment", Source.ADR: "decision record", Source.RULE: "rule"}
 
 
 class Region(NamedTuple):
-    source: Source
+    source: ParsedFile
     start: int
     end: int
 
 
-def reasons(verdict: Verdict) -> list[str]:
-    anchor = verdict.anchor
-    if verdict.freshness == Freshness.GONE:
+def reasons(tracked: Tracked) -> list[str]:
+    anchor = tracked.anchor
+    if tracked.freshness == Freshness.GONE:
         lost = (f"{p.name} in {p.path}" if p in anchor.symbols else p.name for p in _lost(anchor))
         return [f"Its code was deleted: {', '.join(islice(lost, 2 * _SHOWN))}."]
-    if verdict.freshness != Freshness.CHANGED:
+    if tracked.freshness != Freshness.CHANGED:
         return []
-    found = [_reason(part, anchor) for part in troubles(anchor)[:_SHOWN]]
+    found = [_reason(part, anchor) for part in parts_in_doubt(anchor)[:_SHOWN]]
     if anchor.reverted_by:
         found.insert(0, f"Its commit was reverted by {anchor.reverted_by[:10]}.")
     return list(dict.fromkeys(found))
@@ -45,15 +46,15 @@ def reasons(verdict: Verdict) -> list[str]:
 
 def _lost(anchor: Anchor) -> list[Part]:
     symbols = [part for part in anchor.symbols if part.state == State.LOST]
-    homes = {part.path for part in symbols}
-    return symbols + [p for p in anchor.paths if p.state == State.LOST and p.name not in homes]
+    files = {part.path for part in symbols}
+    return symbols + [p for p in anchor.paths if p.state == State.LOST and p.name not in files]
 
 
 def _reason(part: Part, anchor: Anchor) -> str:
     if part in anchor.passages:
         verb = "reworded" if part.state == State.ALTERED else "deleted or replaced"
         return (
-            f"Its source {_PASSAGES.get(Origin(part.name), 'passage')} in {part.path} was {verb}."
+            f"Its source {_PASSAGES.get(Source(part.name), 'passage')} in {part.path} was {verb}."
         )
     if part.state == State.LOST:
         return f"{part.name} in {part.path} was deleted."
@@ -62,23 +63,23 @@ def _reason(part: Part, anchor: Anchor) -> str:
     return f"{part.name} no longer appears in {part.path}."
 
 
-def diff_of(verdict: Verdict, tree: Tree) -> str:
-    """From the code that a person vouched for to today's, around what the context concerns."""
-    anchor = verdict.anchor
+def diff_of(tracked: Tracked, tree: Tree) -> str:
+    """From the approved code to today's, around what the context concerns."""
+    anchor = tracked.anchor
     if anchor.reverted_by and (revert := tree.snapshot.at(anchor.reverted_by)):
         paths = [part.path for part in anchor.paths if part.path]
         parent = f"{revert.commit}^"
         return revert.patch_since(parent, paths) or revert.patch_since(parent)
-    parts = troubles(anchor)
-    if verdict.freshness == Freshness.GONE:
+    parts = parts_in_doubt(anchor)
+    if tracked.freshness == Freshness.GONE:
         parts = [part for part in parts if part in anchor.passages] + _lost(anchor)
     shown: list[Region] = []
     diffs = []
     for part in parts[:_SHOWN]:
-        old = _vouched_region(part, verdict, tree)
+        old = _baseline_region(part, tracked, tree)
         if old and not any(_holds(region, old) for region in shown):
             shown.append(old)
-            diffs.append(_diff(old, _present_region(part, old, verdict, tree), part.path))
+            diffs.append(_unified_diff(old, _present_region(part, old, tracked, tree), part.path))
     return "".join(diffs)
 
 
@@ -86,34 +87,34 @@ def _holds(outer: Region, inner: Region) -> bool:
     return outer.source is inner.source and inner.start <= outer.end and outer.start <= inner.end
 
 
-def _vouched_region(part: Part, verdict: Verdict, tree: Tree) -> Region | None:
-    source = tree.library.source(part.first_path, part.first_blob)
+def _baseline_region(part: Part, tracked: Tracked, tree: Tree) -> Region | None:
+    source = tree.reader.file(part.first_path, part.first_blob)
     if source is None:
         return None
-    if part in verdict.anchor.passages:
-        evidence = quoted_passages(verdict.content)[verdict.anchor.passages.index(part)]
-        quoted = as_vouched(part, evidence, tree.library)
+    if part in tracked.anchor.passages:
+        evidence = quoted_passages(tracked.content)[tracked.anchor.passages.index(part)]
+        quoted = baseline_passage(part, evidence, tree.reader)
         return _around(source, quoted.match.start, quoted.match.end) if quoted else None
     return _symbol_region(source, part.first_name)
 
 
-def _symbol_region(source: Source, name: str) -> Region:
+def _symbol_region(source: ParsedFile, name: str) -> Region:
     if definitions := source.definitions(name):
         return Region(source, definitions[0].start, definitions[-1].end)
     line = source.line_mentioning(name)
     return _around(source, line, line) if line else Region(source, 1, len(source.lines))
 
 
-def _around(source: Source, start: int, end: int) -> Region:
+def _around(source: ParsedFile, start: int, end: int) -> Region:
     return Region(source, max(1, start - _AROUND // 2), min(len(source.lines), end + 2 * _AROUND))
 
 
-def _present_region(part: Part, old: Region, verdict: Verdict, tree: Tree) -> Region | None:
-    source = tree.source(part.path)
+def _present_region(part: Part, old: Region, tracked: Tracked, tree: Tree) -> Region | None:
+    source = tree.file(part.path)
     if source is None:
         return None
     if part.state == State.ALTERED and part.digest:
-        if part in verdict.anchor.symbols:
+        if part in tracked.anchor.symbols:
             return _symbol_region(source, part.name)
         start = max(1, part.line - _AROUND // 2)
         return Region(source, start, min(len(source.lines), start + old.end - old.start))
@@ -130,7 +131,7 @@ def _present_region(part: Part, old: Region, verdict: Verdict, tree: Tree) -> Re
     return Region(source, start, end)
 
 
-def _diff(old: Region, new: Region | None, path: str) -> str:
+def _unified_diff(old: Region, new: Region | None, path: str) -> str:
     before = old.source.lines[old.start - 1 : old.end][:_LINES]
     after = new.source.lines[new.start - 1 : new.end][:_LINES] if new else []
     lines = [
@@ -144,40 +145,40 @@ def _diff(old: Region, new: Region | None, path: str) -> str:
     return "".join(f"{shorten(line, _LINE_LENGTH)}\n" for line in lines)
 
 
-def responsible_commit(before: Anchor, after: Anchor, move: Move) -> str:
-    """The commit of this move that did it, as `hash (subject)`."""
+def responsible_commit(before: Anchor, after: Anchor, diff: TreeDiff) -> str:
+    """The commit of this diff that did it, as `hash (subject)`."""
     if after.reverted_by != before.reverted_by and after.reverted_by:
-        found = (commit for commit in move.commits if commit.hash == after.reverted_by)
+        found = (commit for commit in diff.commits if commit.hash == after.reverted_by)
     else:
         same = {(part.name, part.path, part.state, part.digest) for part in after.parts}
         parts = [p for p in before.parts if (p.name, p.path, p.state, p.digest) not in same]
-        found = (commit for part in parts for commit in _altering(part, before, move))
-    commit = next(found, None) or next(iter(move.commits), None)
-    return f"{commit.hash[:12]} ({commit.subject[:80]})" if commit else move.tree.commit[:12]
+        found = (commit for part in parts for commit in _commits_changing(part, before, diff))
+    commit = next(found, None) or next(iter(diff.commits), None)
+    return f"{commit.hash[:12]} ({commit.subject[:80]})" if commit else diff.tree.commit[:12]
 
 
-def _altering(part: Part, anchor: Anchor, move: Move) -> Iterator[Commit]:
+def _commits_changing(part: Part, anchor: Anchor, diff: TreeDiff) -> Iterator[Commit]:
     """Commits that took the part from its place, then any others that changed its file."""
     if part in anchor.paths or part.state not in (State.PRESENT, State.ALTERED):
-        paths = [part.path] if part.path else [p for p in move.history if covers(part.name, p)]
+        paths = [part.path] if part.path else [p for p in diff.history if covers(part.name, p)]
         related = [
-            entry for path in paths[:_VERSIONS_TRIED] for entry in move.history.get(path, ())
+            entry for path in paths[:_VERSIONS_TRIED] for entry in diff.history.get(path, ())
         ]
         yield from (commit for commit, c in reversed(related) if c.status != "M")
         yield from (commit for commit, _ in reversed(related))
         return
-    related = move.history.get(part.path, [])
-    if len(related) > 1 and (holds := _test_for(part, anchor, move)):
+    related = diff.history.get(part.path, [])
+    if len(related) > 1 and (holds := _test_for(part, anchor, diff)):
         for commit, change in related[:_VERSIONS_TRIED]:
-            new = move.tree.library.source(change.path, change.blob)
+            new = diff.tree.reader.file(change.path, change.blob)
             if change.old_path or not (new and holds(new)):
                 yield commit
     yield from (commit for commit, _ in reversed(related))
 
 
-def _test_for(part: Part, anchor: Anchor, move: Move) -> Callable[[Source], object] | None:
+def _test_for(part: Part, anchor: Anchor, diff: TreeDiff) -> Callable[[ParsedFile], object] | None:
     if part in anchor.symbols:
         return lambda source: source.definitions(part.name)
-    old = move.tree.library.source(part.path, part.blob)
+    old = diff.tree.reader.file(part.path, part.blob)
     line = old and "".join(old.lines[part.line - 1 : part.line]).strip()
     return (lambda source: line in source.text) if line else None

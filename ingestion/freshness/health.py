@@ -1,4 +1,4 @@
-"""How well a repository's knowledge is keeping up, from stored rows alone."""
+"""Freshness counts, and busy folders with few contexts, from stored rows alone."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -16,8 +16,8 @@ if TYPE_CHECKING:
 
 RECENT_COMMITS = 500
 MAX_FOLDERS = 5_000
-# A commit that changes more files than this is a sweep, and says nothing of where work happens.
-_SWEEP = 100
+# A commit that changes more files than this says nothing of where work happens.
+_MAX_COMMIT_FILES = 100
 # A gap is one of the busier folders, with less than one context for so many commits.
 _BUSY_COMMITS = 5
 _COMMITS_A_CONTEXT = 50
@@ -110,4 +110,4 @@ def _recent_commits(repository: Repository) -> Iterator[list[str]]:
         if earlier:
             today[bytes(earlier)] = path
         by_commit.setdefault(position, []).append(path.decode(errors="replace"))
-    return (paths for paths in by_commit.values() if len(paths) <= _SWEEP)
+    return (paths for paths in by_commit.values() if len(paths) <= _MAX_COMMIT_FILES)

@@ -1,14 +1,14 @@
-"""Follows a comment, or a passage of a document, and tells whether it still says the same."""
+"""Follow a comment, or a passage of a document, and tell whether it still says the same."""
 
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from contexts.values import Evidence
-from contexts.values import Source as Origin
-from ingestion.freshness.anchor import ALIVE, Part, State, digest_of
-from ingestion.freshness.source import Source, last_word, vocabulary
-from ingestion.freshness.tree import Library, Move, Tree
-from ingestion.freshness.wording import Match, Wording, is_copy_edit, says_the_same, still_states
+from contexts.values import Evidence, Source
+from ingestion.freshness.anchor import FOUND, Part, State, digest_of
+from ingestion.freshness.parsed_file import ParsedFile, last_word, vocabulary
+from ingestion.freshness.tree import FileReader, Tree
+from ingestion.freshness.tree_diff import TreeDiff
+from ingestion.freshness.wording import Wording, WordSpan, is_copy_edit, says_the_same, still_states
 
 # Fewer words are found in another file by chance.
 _DISTINCTIVE = 4
@@ -17,81 +17,88 @@ _FILES_TRIED = 10
 
 
 @dataclass(frozen=True, slots=True)
-class Quoted:
-    source: Source
-    match: Match
+class FoundPassage:
+    source: ParsedFile
+    match: WordSpan
 
 
 @dataclass(frozen=True, slots=True)
-class Followed:
+class TrackedPassage:
     part: Part
-    # Where it stood when last seen, and where it stands. Both None if its file is untouched.
-    before: Quoted | None = None
-    after: Quoted | None = None
+    # Where it was when last seen, and where it is now. Both None if its file is untouched.
+    before: FoundPassage | None = None
+    after: FoundPassage | None = None
 
 
 def anchor_passage(evidence: Evidence, tree: Tree) -> Part:
     part = Part(evidence.source.value, State.AWAITED, evidence.path or "", line=evidence.start or 0)
-    found = _within(tree.source(part.path), Wording(evidence.quote or "").words, part)
-    return _seen(part, found).becomes(State.PRESENT).vouched() if found else part
+    found = _within(tree.file(part.path), Wording(evidence.quote or "").words, part)
+    return _seen(part, found).with_state(State.PRESENT).as_baseline() if found else part
 
 
-def as_vouched(part: Part, evidence: Evidence, library: Library) -> Quoted | None:
+def baseline_passage(part: Part, evidence: Evidence, reader: FileReader) -> FoundPassage | None:
     """The passage in the file as a person approved it. The quote may be cut or redacted."""
-    source = library.source(part.first_path, part.first_blob)
+    source = reader.file(part.first_path, part.first_blob)
     return _within(source, Wording(evidence.quote or "").words, replace(part, line=part.first_line))
 
 
 def follow_passage(
-    part: Part, evidence: Evidence, claim: str, move: Move, homes: list[str]
-) -> Followed:
-    """`claim` is what the context draws from it. `homes` are the files that its own has become."""
-    tree = move.tree
-    if part.state in ALIVE and tree.files.get(part.path) == part.blob:
-        return Followed(part)
-    sources = [tree.source(path) for path in homes]
+    part: Part, evidence: Evidence, claim: str, diff: TreeDiff, files: list[str]
+) -> TrackedPassage:
+    """`claim` is what the context draws from it. `files` are its file's successors."""
+    tree = diff.tree
+    if part.state in FOUND and tree.files.get(part.path) == part.blob:
+        return TrackedPassage(part)
+    sources = [tree.file(path) for path in files]
     if None in sources:
-        return Followed(replace(part, path=homes[0]))
-    first = as_vouched(part, evidence, tree.library)
+        return TrackedPassage(replace(part, path=files[0]))
+    first = baseline_passage(part, evidence, tree.reader)
     words = first.match.words if first else Wording(evidence.quote or "").words
-    before = _within(tree.library.source(part.path, part.blob), words, part)
-    at_home = (_within(source, words, part, before) for source in sources)
-    after = next(filter(None, at_home), None)
+    before = _within(tree.reader.file(part.path, part.blob), words, part)
+    in_its_files = (_within(source, words, part, before) for source in sources)
+    after = next(filter(None, in_its_files), None)
     if not (after and says_the_same(words, after.match.words)):
-        moved = _elsewhere(words, part, move, exact=bool(after))
+        moved = _elsewhere(words, part, diff, exact=bool(after))
         after = moved or after
     # A manual is often rewritten around the one sentence that a context took from it.
-    if evidence.source == Origin.DOC and not (after and says_the_same(words, after.match.words)):
+    if evidence.source == Source.DOC and not (after and says_the_same(words, after.match.words)):
         quote, claimed = Wording(evidence.quote or ""), Wording(claim).words
         for source in filter(None, sources if part.state != State.AWAITED else ()):
             if match := still_states(claimed, quote, source.wording):
-                stated = Quoted(source, match)
-                return Followed(_seen(part, stated).becomes(State.PRESENT), before, stated)
+                stated = FoundPassage(source, match)
+                return TrackedPassage(_seen(part, stated).with_state(State.PRESENT), before, stated)
     if after is None:
         state = State.AWAITED if part.state == State.AWAITED else State.LOST
-        return Followed(replace(part.becomes(state), path=next(iter(homes), part.path)), before)
+        return TrackedPassage(
+            replace(part.with_state(state), path=next(iter(files), part.path)), before
+        )
     now = _seen(part, after)
     if part.state == State.AWAITED:
-        return Followed(now.becomes(State.PRESENT).vouched(), None, after)
+        return TrackedPassage(now.with_state(State.PRESENT).as_baseline(), None, after)
     if says_the_same(words, after.match.words) or (first and _holds(evidence, claim, first, after)):
-        return Followed(now.becomes(State.PRESENT), before, after)
-    return Followed(now.becomes(State.ALTERED, digest_of(after.match.words)), before, after)
+        return TrackedPassage(now.with_state(State.PRESENT), before, after)
+    return TrackedPassage(
+        now.with_state(State.ALTERED, digest_of(after.match.words)), before, after
+    )
 
 
-def _seen(part: Part, found: Quoted) -> Part:
+def _seen(part: Part, found: FoundPassage) -> Part:
     return replace(part, path=found.source.path, blob=found.source.blob, line=found.match.start)
 
 
 def _within(
-    source: Source | None, words: tuple[str, ...], part: Part, before: Quoted | None = None
-) -> Quoted | None:
+    source: ParsedFile | None,
+    words: tuple[str, ...],
+    part: Part,
+    before: FoundPassage | None = None,
+) -> FoundPassage | None:
     match = source and source.wording.nearest(words, _expected_line(source, part, before))
     if not (source and match):
         return None
     if says_the_same(words, match.words):
-        return Quoted(source, match)
+        return FoundPassage(source, match)
     # Code shares words with its comment, and a neighbour that was always there is no rewording.
-    comments = part.name == Origin.COMMENT and source.outline.parsed
+    comments = part.name == Source.COMMENT and source.outline.parsed
     if comments and not any(map(source.comment_at, range(match.start, match.end + 1))):
         return None
     if before and match.words != before.match.words:
@@ -100,10 +107,10 @@ def _within(
             m.end < before.match.start or m.start > before.match.end for m in elsewhere
         ):
             return None
-    return Quoted(source, match)
+    return FoundPassage(source, match)
 
 
-def _expected_line(source: Source, part: Part, before: Quoted | None) -> int:
+def _expected_line(source: ParsedFile, part: Part, before: FoundPassage | None) -> int:
     """Of several copies, the third is still the third when lines are added above."""
     if before:
         words = before.match.words
@@ -113,36 +120,38 @@ def _expected_line(source: Source, part: Part, before: Quoted | None) -> int:
     return part.line
 
 
-def _holds(evidence: Evidence, claim: str, first: Quoted, after: Quoted) -> bool:
-    """Whether different words still leave a reviewer nothing to decide."""
+def _holds(evidence: Evidence, claim: str, first: FoundPassage, after: FoundPassage) -> bool:
+    """Whether a rewording is too small to need a re-check."""
     old, new = first.match.words, after.match.words
     # A quote that stops in mid-sentence is widened to the line's end, which wrapping moves.
     quoted = Wording(evidence.quote or "").words
     if old != quoted and after.source.wording.occurrences(quoted):
         return True
     # Manuals are polished all the time; a comment or a decision is reworded for a reason.
-    if evidence.source == Origin.DOC:
+    if evidence.source == Source.DOC:
         return is_copy_edit(old, new, Wording(claim).words)
     subjects = (found.source.subject_at(found.match.start) for found in (first, after))
     names = {last_word(subject.name) for subject in subjects if subject}
     return len(names) == 2 and says_the_same(old, new, Wording(" ".join(names)).words)
 
 
-def _elsewhere(words: tuple[str, ...], part: Part, move: Move, *, exact: bool) -> Quoted | None:
+def _elsewhere(
+    words: tuple[str, ...], part: Part, diff: TreeDiff, *, exact: bool
+) -> FoundPassage | None:
     """In a file that did not have it before."""
     if len(words) < _DISTINCTIVE:
         return None
     similar = None
     wanted = vocabulary(" ".join(words)) if words[0].isascii() else None
-    sources = move.written_with(wanted, 0.6) if wanted else map(move.tree.source, move.written)
+    sources = diff.written_with(wanted, 0.6) if wanted else map(diff.tree.file, diff.written)
     for source in islice(filter(None, sources), _FILES_TRIED if wanted else None):
         match = source.wording.nearest(words, part.line, _REWORDED_ELSEWHERE)
         if match is None or source.path == part.path:
             continue
-        earlier = move.earlier(source.path)
+        earlier = diff.earlier(source.path)
         had = len(earlier.wording.occurrences(match.words)) if earlier else 0
         if len(source.wording.occurrences(match.words)) > had:
             if says_the_same(words, match.words):
-                return Quoted(source, match)
-            similar = similar or Quoted(source, match)
+                return FoundPassage(source, match)
+            similar = similar or FoundPassage(source, match)
     return None if exact else similar

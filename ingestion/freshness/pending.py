@@ -1,14 +1,15 @@
-"""Keeps open proposals with their code where mining the changed files again would not."""
+"""Update the scopes of open proposals whose code moved, which mining again would not do."""
 
 from django.db import transaction
 
 from contexts.models import Freshness
 from contexts.store import lock_organization
 from ingestion.freshness.anchor import State, source_commits
-from ingestion.freshness.judge import Verdict, judge, may_concern
+from ingestion.freshness.builder import AnchorBuilder
 from ingestion.freshness.reverts import has_reverts
-from ingestion.freshness.survey import Survey
-from ingestion.freshness.tree import Move, Tree
+from ingestion.freshness.tracking import Tracked, apply_diff, may_affect
+from ingestion.freshness.tree import Tree
+from ingestion.freshness.tree_diff import TreeDiff
 from ingestion.scan_runs.run import ScanRun
 from proposals.intake import move_proposal, withdraw_proposals
 from proposals.models import Action, Origin, Proposal
@@ -18,44 +19,46 @@ def follow_proposals(run: ScanRun) -> None:
     """Move their scope and evidence; withdraw those whose code or evidence has gone."""
     if not run.changes or not run.previous:
         return
-    move = Move(Tree(run.snapshot), run.previous, run.changes)
+    diff = TreeDiff(Tree(run.snapshot), run.previous, run.changes)
     proposals = Proposal.objects.open().filter(repository=run.repository)
     proposals = proposals.filter(action__in=(Action.ADD, Action.EDIT)).defer("excerpt")
-    if not (move.vacated or has_reverts(move)):
+    if not (diff.removed or has_reverts(diff)):
         # Only a deletion, a rename or a revert is worth reading a backlog of thousands for.
         proposals = proposals.exclude(origin=Origin.SCAN)
-    affected = [p for p in proposals if _is_affected(p, move)]
-    earlier = move.tree.at(run.previous) if affected else None
+    affected = [p for p in proposals if _is_affected(p, diff)]
+    earlier = diff.tree.at(run.previous) if affected else None
     if earlier is None:
         return
-    survey = Survey(earlier, (name for proposal in affected for name in proposal.scope_symbols))
-    verdicts = {p: judge(p.content, survey.anchor(p.content), move) for p in affected}
+    builder = AnchorBuilder(
+        earlier, (name for proposal in affected for name in proposal.scope_symbols)
+    )
+    results = {p: apply_diff(p.content, builder.anchor(p.content), diff) for p in affected}
     with transaction.atomic():
         lock_organization(run.repository.organization_id)
         current = proposals.in_bulk([proposal.pk for proposal in affected])
         lost = []
-        for read, verdict in verdicts.items():
+        for read, tracked in results.items():
             proposal = current.get(read.pk)
             if proposal is None or proposal.edits != read.edits:
                 continue
-            if proposal.action == Action.ADD and _is_lost(verdict):
+            if proposal.action == Action.ADD and _is_lost(tracked):
                 lost.append(proposal.pk)
-            elif verdict.content != proposal.content:
-                move_proposal(proposal, verdict.content)
+            elif tracked.content != proposal.content:
+                move_proposal(proposal, tracked.content)
         run.withdrawn += withdraw_proposals(run.repository, lost)
 
 
-def _is_affected(proposal: Proposal, move: Move) -> bool:
+def _is_affected(proposal: Proposal, diff: TreeDiff) -> bool:
     content = proposal.content
     if proposal.origin != Origin.SCAN:
-        return may_concern(content, move)
+        return may_affect(content, diff)
     # Mining has just read the changed files, and moved the proposals that came from them.
-    reverted = bool(source_commits(content)) and has_reverts(move)
-    return reverted or any(map(move.vacates, content.scope_paths))
+    reverted = bool(source_commits(content)) and has_reverts(diff)
+    return reverted or any(map(diff.removes, content.scope_paths))
 
 
-def _is_lost(verdict: Verdict) -> bool:
-    passages = {part.state for part in verdict.anchor.passages} - {State.AWAITED}
-    if verdict.freshness == Freshness.GONE or passages == {State.LOST}:
+def _is_lost(tracked: Tracked) -> bool:
+    passages = {part.state for part in tracked.anchor.passages} - {State.AWAITED}
+    if tracked.freshness == Freshness.GONE or passages == {State.LOST}:
         return True
-    return bool(verdict.anchor.reverted_by) and not passages
+    return bool(tracked.anchor.reverted_by) and not passages

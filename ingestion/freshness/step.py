@@ -19,10 +19,11 @@ from contexts.store import lock_organization, save_contexts
 from contexts.values import Content
 from ingestion.freshness import explain, rechecks
 from ingestion.freshness.anchor import Anchor, State, stored_places
-from ingestion.freshness.course import Course
-from ingestion.freshness.judge import Verdict, doubts, judge
 from ingestion.freshness.reverts import has_reverts
-from ingestion.freshness.tree import Move, Tree
+from ingestion.freshness.tracker import AnchorTracker
+from ingestion.freshness.tracking import Tracked, apply_diff, recheck_keys
+from ingestion.freshness.tree import Tree
+from ingestion.freshness.tree_diff import TreeDiff
 from ingestion.scan_runs.run import ScanRun
 from proposals.models import OPEN, Cause, Reason
 
@@ -42,11 +43,11 @@ _MARGIN = timedelta(minutes=1)
 class _Update:
     # As read, at the revision that was judged.
     context: Context
-    verdict: Verdict
+    tracked: Tracked
     # For the revision; none is made for lines that merely moved.
     notes: list[str]
     reason: str
-    diff: str
+    patch: str
     ask: bool
     # What shows that its end condition is met; "" if it is not; None if that is as it was.
     ended: str | None
@@ -55,32 +56,32 @@ class _Update:
 def check_freshness(run: ScanRun) -> None:
     contexts = Context.objects.filter(repository=run.repository, status=Status.ACTIVE)
     _retract_edited_endings(run, contexts)
-    touched = _touched_by_people(run)
-    move = Move(Tree(run.snapshot), run.previous, run.changes)
+    touched = _edited_by_people(run)
+    diff = TreeDiff(Tree(run.snapshot), run.previous, run.changes)
     waiting = Q(anchor={}) | Q(freshness=Freshness.UNMERGED) | ~Q(end_condition="")
     due = touched | set(contexts.filter(waiting).values_list("pk", flat=True))
     if not run.unchanged:
         anchors = contexts.exclude(anchor={}).values_list("pk", "anchor")
         due |= {
-            pk for pk, anchor in anchors.iterator() if run.full or not _is_clear_of(move, anchor)
+            pk for pk, anchor in anchors.iterator() if run.full or not _is_unaffected(diff, anchor)
         }
     for _ in range(_ATTEMPTS):
         if due:
-            due = _Check(run, move, list(contexts.in_bulk(due).values()), touched).run()
+            due = _FreshnessCheck(run, diff, list(contexts.in_bulk(due).values()), touched).run()
 
 
-def _is_clear_of(move: Move, anchor: dict[str, Any]) -> bool:
-    """True if every file that it stands on is as it was, and no commit was undone."""
-    if move.since is None or anchor["reverted_by"] or has_reverts(move):
+def _is_unaffected(diff: TreeDiff, anchor: dict[str, Any]) -> bool:
+    """True if every file of the anchor is unchanged, and no commit was undone."""
+    if diff.since is None or anchor["reverted_by"] or has_reverts(diff):
         return False
-    files = move.tree.files
+    files = diff.tree.files
     return all(
-        state == State.PRESENT and (files.get(path) == blob if path else not move.vacates(name))
+        state == State.PRESENT and (files.get(path) == blob if path else not diff.removes(name))
         for name, state, path, blob in stored_places(anchor)
     )
 
 
-def _touched_by_people(run: ScanRun) -> set[int]:
+def _edited_by_people(run: ScanRun) -> set[int]:
     """These may have new evidence, or be back from retirement with an old anchor."""
     since = (run.repository.scanned_at or timezone.now()) - _MARGIN
     recent = Revision.objects.filter(
@@ -100,53 +101,53 @@ def _retract_edited_endings(run: ScanRun, contexts: QuerySet[Context]) -> None:
                 rechecks.retract_ending(context)
 
 
-class _Check:
+class _FreshnessCheck:
     def __init__(
-        self, run: ScanRun, move: Move, contexts: list[Context], touched: set[int]
+        self, run: ScanRun, diff: TreeDiff, contexts: list[Context], touched: set[int]
     ) -> None:
         self.scan, self.touched = run, touched
         # Neighbours share their files, which are then parsed once.
         self.contexts = sorted(contexts, key=lambda c: (c.anchor_commit, c.scope_paths[:1]))
-        self.course = Course(move, contexts)
+        self.tracker = AnchorTracker(diff, contexts)
         self.today = timezone.now().date()
 
     def run(self) -> set[int]:
         """Returns the contexts that someone changed in the meantime."""
         updates = filter(None, map(self._update, self.contexts))
-        overtaken: set[int] = set()
+        edited_meanwhile: set[int] = set()
         while batch := list(islice(updates, _BATCH)):
-            overtaken.update(_store(batch))
-        return overtaken
+            edited_meanwhile.update(_store(batch))
+        return edited_meanwhile
 
     def _update(self, context: Context) -> _Update | None:
         content = context.content
         stored = Anchor.read(context.anchor, content)
         if stored and self.scan.unchanged and context.pk not in self.touched:
-            before, move, verdict = stored, self.course.move, Verdict(content, stored)
+            before, diff, tracked = stored, self.tracker.diff, Tracked(content, stored)
         else:
             confirmed = not stored and context.pk in self._confirmed_gone
-            before, move = self.course.start(context, confirmed_gone=confirmed)
-            verdict = judge(content, before, move)
-        ended = self._ended(context, verdict)
-        asked = self._questions(verdict)
+            before, diff = self.tracker.start(context, confirmed_gone=confirmed)
+            tracked = apply_diff(content, before, diff)
+        ended = self._ended(context, tracked)
+        asked = self._recheck_keys(tracked)
         anchor = replace(
-            verdict.anchor,
+            tracked.anchor,
             asked=tuple(sorted({*asked, *before.asked})) if asked else (),
             condition=content.end_condition,
         )
-        if (anchor, verdict.content, ended) == (stored, content, None):
+        if (anchor, tracked.content, ended) == (stored, content, None):
             return None
-        verdict = Verdict(_storable(verdict, context), anchor)
-        reason, diff = self._explanation(verdict) if asked else ("", "")
+        tracked = Tracked(_storable(tracked, context), anchor)
+        reason, patch = self._explanation(tracked) if asked else ("", "")
         ask = not asked <= set(before.asked)
-        notes = _notes(context, verdict, reason if ask else "")
-        if notes and move.moves:
-            notes.append(f"Commit {explain.responsible_commit(before, anchor, move)}.")
-        return _Update(context, verdict, notes, reason, diff, ask, ended)
+        notes = _notes(context, tracked, reason if ask else "")
+        if notes and diff.has_changes:
+            notes.append(f"Commit {explain.responsible_commit(before, anchor, diff)}.")
+        return _Update(context, tracked, notes, reason, patch, ask, ended)
 
     @cached_property
     def _confirmed_gone(self) -> set[int]:
-        """A person kept these although their code had gone, so its absence is no news."""
+        """A person kept these although their code had gone, so its absence raises no re-check."""
         revised = {c.pk: c for c in self.contexts if c.revision > 1}
         gone = Revision.objects.filter(
             context__repository=self.scan.repository, snapshot__freshness=Freshness.GONE.value
@@ -159,29 +160,29 @@ class _Check:
             and snapshot["scope_symbols"] == revised[pk].scope_symbols
         }
 
-    def _questions(self, verdict: Verdict) -> set[str]:
-        if verdict.freshness != Freshness.UNMERGED:
-            return doubts(verdict.anchor)
-        overdue = self.today - date.fromisoformat(verdict.anchor.day) >= UNMERGED_PATIENCE
+    def _recheck_keys(self, tracked: Tracked) -> set[str]:
+        if tracked.freshness != Freshness.UNMERGED:
+            return recheck_keys(tracked.anchor)
+        overdue = self.today - date.fromisoformat(tracked.anchor.day) >= UNMERGED_PATIENCE
         return {Freshness.UNMERGED.value} if overdue else set()
 
-    def _explanation(self, verdict: Verdict) -> tuple[str, str]:
-        if verdict.freshness == Freshness.UNMERGED:
-            parts = verdict.anchor.paths + verdict.anchor.symbols
+    def _explanation(self, tracked: Tracked) -> tuple[str, str]:
+        if tracked.freshness == Freshness.UNMERGED:
+            parts = tracked.anchor.paths + tracked.anchor.symbols
             missing = ", ".join([part.name for part in parts if part.state == State.AWAITED][:5])
             days = UNMERGED_PATIENCE.days
             return f"After {days} days, its code is still not on the default branch: {missing}.", ""
-        return "\n".join(explain.reasons(verdict)), explain.diff_of(verdict, self.course.tree)
+        return "\n".join(explain.reasons(tracked)), explain.diff_of(tracked, self.tracker.tree)
 
-    def _ended(self, context: Context, verdict: Verdict) -> str | None:
+    def _ended(self, context: Context, tracked: Tracked) -> str | None:
         condition = read_condition(context.end_condition) if context.end_condition else None
         proof = None
         if isinstance(condition, Deadline):
             proof = f"{condition} has come" if condition.day <= self.today else ""
         elif isinstance(condition, VersionReached) and (
-            verdict.anchor.condition != context.end_condition or self._dependencies_changed
+            tracked.anchor.condition != context.end_condition or self._dependencies_changed
         ):
-            proof = self._versions.reached(condition, verdict.content)
+            proof = self._versions.reached(condition, tracked.content)
         return None if proof is None or bool(proof) == context.end_condition_met else proof
 
     @cached_property
@@ -190,8 +191,8 @@ class _Check:
             return False
         from ingestion.freshness.endings.manifests import ecosystem_of
 
-        move = self.course.move
-        return self.scan.full or any(map(ecosystem_of, (*move.changes, *move.vacated)))
+        diff = self.tracker.diff
+        return self.scan.full or any(map(ecosystem_of, (*diff.changes, *diff.removed)))
 
     @cached_property
     def _versions(self) -> "Versions":
@@ -200,9 +201,9 @@ class _Check:
         return Versions(self.scan.snapshot, self.scan.notice)
 
 
-def _storable(verdict: Verdict, context: Context) -> Content:
+def _storable(tracked: Tracked, context: Context) -> Content:
     """New names come from the repository, so they are cleaned like any other text."""
-    content = verdict.content
+    content = tracked.content
     if not _scope_moved(context, content):
         return content
     # Cleaning would merge equal evidence, and the anchor pairs with it by position.
@@ -214,8 +215,8 @@ def _scope_moved(context: Context, content: Content) -> bool:
     return before != [*content.scope_paths, *content.scope_symbols]
 
 
-def _notes(context: Context, verdict: Verdict, reason: str) -> list[str]:
-    notes, content = [], verdict.content
+def _notes(context: Context, tracked: Tracked, reason: str) -> list[str]:
+    notes, content = [], tracked.content
     if _scope_moved(context, content):
         before = [*context.scope_paths, *context.scope_symbols]
         after = [*content.scope_paths, *content.scope_symbols]
@@ -226,12 +227,14 @@ def _notes(context: Context, verdict: Verdict, reason: str) -> list[str]:
             else f"{'to' if came else 'out of'} {left}{came}"
         )
         notes.append(f"Followed its code {moved}.")
-    if verdict.freshness != context.freshness:
-        calm = {
+    if tracked.freshness != context.freshness:
+        defaults = {
             Freshness.FRESH: "Its code is on the default branch as it was approved.",
             Freshness.UNMERGED: "Its code is not on the default branch yet.",
         }
-        notes.append(reason or calm.get(verdict.freshness) or " ".join(explain.reasons(verdict)))
+        notes.append(
+            reason or defaults.get(tracked.freshness) or " ".join(explain.reasons(tracked))
+        )
     return notes
 
 
@@ -247,17 +250,17 @@ def _store(updates: list[_Update]) -> list[int]:
     reported = Reason.objects.filter(proposal__target__in=rows, proposal__status__in=OPEN)
     under_review = set(reported.values_list("proposal__target", flat=True))
     by_note: dict[str, list[Context]] = {}
-    overtaken = []
+    edited_meanwhile = []
     for update in updates:
         context = update.context
         if revisions.get(context.pk) != context.revision:
-            overtaken.append(context.pk)
+            edited_meanwhile.append(context.pk)
             continue
-        context.content, context.freshness = update.verdict.content, update.verdict.freshness
-        context.anchor = update.verdict.anchor.json()
-        context.anchor_commit = context.anchor_commit or update.verdict.anchor.first_commit
+        context.content, context.freshness = update.tracked.content, update.tracked.freshness
+        context.anchor = update.tracked.anchor.json()
+        context.anchor_commit = context.anchor_commit or update.tracked.anchor.first_commit
         if update.reason or context.pk in under_review:
-            rechecks.report_code(context, update.reason, update.diff, ask=update.ask)
+            rechecks.report_code(context, update.reason, update.patch, ask=update.ask)
         if update.ended is not None:
             context.end_condition_met = bool(update.ended)
             if update.ended:
@@ -269,4 +272,4 @@ def _store(updates: list[_Update]) -> list[int]:
     save_contexts(by_note.pop("", []))
     for note, contexts in by_note.items():
         save_revisions(contexts, rechecks.SCAN, clean_text(note))
-    return overtaken
+    return edited_meanwhile

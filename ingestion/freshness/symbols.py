@@ -1,23 +1,31 @@
-"""Follows a symbol through moves and renames, and tells whether it was largely rewritten."""
+"""Follow a symbol through moves and renames, and tell whether it was largely rewritten."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 
 from contexts.scope import covers
-from ingestion.freshness.anchor import ALIVE, Part, State, digest_of
-from ingestion.freshness.passages import Followed, Quoted
-from ingestion.freshness.source import Source, Tokens, fold, kept, last_word, likeness, name_parts
-from ingestion.freshness.tree import Move
+from ingestion.freshness.anchor import FOUND, Part, State, digest_of
+from ingestion.freshness.parsed_file import (
+    ParsedFile,
+    Tokens,
+    fold,
+    last_word,
+    name_parts,
+    share_kept,
+    similarity,
+)
+from ingestion.freshness.passages import FoundPassage, TrackedPassage
+from ingestion.freshness.tree_diff import TreeDiff
 from ingestion.syntax.grammars import grammar_for
 
 # With less than this share of its code left, a symbol counts as rewritten.
 REWRITTEN = 0.4
 # How alike a definition elsewhere must be, under another name and under the same one.
 _RENAMED = 0.65
-_NAMESAKE = 0.3
+_SAME_NAME = 0.3
 # What was lost in an earlier scan is compared with all later code, so chance has more tries.
-_REVIVED = 0.85
+_RESTORED = 0.85
 # A body with fewer distinct tokens resembles too many others.
 _DISTINCTIVE = 3
 _FILES_TRIED = 10
@@ -26,8 +34,8 @@ _GUARDED_TOKENS = 8
 _GUARDED_KEPT = 0.6
 
 
-def sighting(name: str, source: Source) -> Part | None:
-    """The symbol as this file defines or at least mentions it."""
+def find_symbol(name: str, source: ParsedFile) -> Part | None:
+    """The symbol's definition in this file, or else a mention of it."""
     if definitions := source.definitions(name):
         return Part(name, State.PRESENT, source.path, source.blob, definitions[0].start)
     if source.mentions(name):
@@ -35,35 +43,35 @@ def sighting(name: str, source: Source) -> Part | None:
     return None
 
 
-def await_symbol(part: Part, scopes: Sequence[str], move: Move) -> Part:
-    """By content, so a squash or a rename before the merge makes no difference."""
-    named = [source for scope in scopes if (source := move.tree.source(scope))]
-    written = list(move.written_with(frozenset({fold(last_word(part.name))}), 1))
+def await_symbol(part: Part, scopes: Sequence[str], diff: TreeDiff) -> Part:
+    """Look for a symbol not seen yet. A squash or rename before the merge makes no difference."""
+    named = [source for scope in scopes if (source := diff.tree.file(scope))]
+    written = list(diff.written_with(frozenset({fold(last_word(part.name))}), 1))
     in_scope = [s for s in written if not scopes or any(covers(p, s.path) for p in scopes)]
     for source in named + in_scope:
-        seen = sighting(part.name, source)
+        seen = find_symbol(part.name, source)
         if seen and (seen.defined or source in named):
-            return seen.vouched()
-    if part.state == State.AWAITED and not any(map(move.tree.has, scopes)) and _is_rare(part.name):
-        homes = [s for s in written if move.is_new(s.path) and s.definitions(part.name)]
-        if len(homes) == 1 and (seen := sighting(part.name, homes[0])):
-            return seen.vouched()
+            return seen.as_baseline()
+    if part.state == State.AWAITED and not any(map(diff.tree.has, scopes)) and _is_rare(part.name):
+        files = [s for s in written if diff.is_new(s.path) and s.definitions(part.name)]
+        if len(files) == 1 and (seen := find_symbol(part.name, files[0])):
+            return seen.as_baseline()
     return part
 
 
 def follow_symbol(
-    part: Part, move: Move, homes: list[str], passages: Sequence[Followed]
+    part: Part, diff: TreeDiff, files: list[str], passages: Sequence[TrackedPassage]
 ) -> list[Part]:
-    """`homes` are the files that its own has become. Empty if its code is in no symbol any more."""
-    tree = move.tree
-    if part.state in ALIVE and tree.files.get(part.path) == part.blob:
+    """`files` are its file's successors. Empty if its code is in no symbol any more."""
+    tree = diff.tree
+    if part.state in FOUND and tree.files.get(part.path) == part.blob:
         return [part]
-    sources = [source for path in homes if (source := tree.source(path))]
-    if len(sources) < len(homes):
-        return [replace(part, path=homes[0])]
-    old = tree.library.source(part.path, part.blob)
+    sources = [source for path in files if (source := tree.file(path))]
+    if len(sources) < len(files):
+        return [replace(part, path=files[0])]
+    old = tree.reader.file(part.path, part.blob)
     if not part.defined:
-        return [_follow_mention(part, move, sources)]
+        return [_follow_mention(part, diff, sources)]
     # A syntax error garbles the definitions around it. The next version that parses will tell.
     broken = [s for s in sources if old and old.outline.parsed and not s.outline.parsed]
     if broken and broken[0].mentions(part.name):
@@ -77,85 +85,87 @@ def follow_symbol(
     # A comment that took its code along shows best where the context belongs.
     for before, after in comments:
         if _guards_the_same(before, after):
-            return _with_comment(part, move, before, after)
+            return _with_comment(part, diff, before, after)
 
     stayed = next((source for source in sources if source.definitions(part.name)), None)
-    here = stayed and _measured(part, move, stayed, part.name)
+    here = stayed and _compared_with_baseline(part, diff, stayed, part.name)
     if here and (here.state == State.PRESENT or part.state == State.ALTERED):
         return [here]
-    renamed = _REVIVED if part.state == State.LOST else _RENAMED
-    if found := old and find_definition(old, part.name, move, homes, bool(here), renamed):
-        there = _measured(part, move, *found)
+    renamed = _RESTORED if part.state == State.LOST else _RENAMED
+    if found := old and find_definition(old, part.name, diff, files, bool(here), renamed):
+        there = _compared_with_baseline(part, diff, *found)
         # Its code was extracted into a helper. People still call it, and now read the helper too.
         if here and last_word(there.name) != last_word(here.name):
-            return [here.becomes(State.PRESENT).vouched(), there]
+            return [here.with_state(State.PRESENT).as_baseline(), there]
         return [there]
     if here:
         return [here]
     if unparsed := next((source for source in sources if not source.outline.parsed), None):
         if unparsed.mentions(part.name):
             return [replace(part, path=unparsed.path)]
-        return [replace(part.becomes(State.ALTERED), path=unparsed.path)]
+        return [replace(part.with_state(State.ALTERED), path=unparsed.path)]
     for before, after in comments:
         subject = after.source.subject_at(after.match.start)
         if subject and not before.source.definitions(subject.name):
-            return [_measured(part, move, after.source, subject.name)]
-    return [replace(part.becomes(State.LOST), path=next(iter(homes), part.path))]
+            return [_compared_with_baseline(part, diff, after.source, subject.name)]
+    return [replace(part.with_state(State.LOST), path=next(iter(files), part.path))]
 
 
 def find_definition(
-    old: Source,
+    old: ParsedFile,
     name: str,
-    move: Move,
-    homes: Sequence[str],
+    diff: TreeDiff,
+    files: Sequence[str],
     shim: bool = False,
     renamed: float = _RENAMED,
-) -> tuple[Source, str] | None:
+) -> tuple[ParsedFile, str] | None:
     """Where a definition went, among code that is new. With `shim`, one of its name remains."""
     if not old.definitions(name):
         return None
     body, ranked = old.body(name), []
-    for source in _candidate_files(body, name, move, homes):
-        earlier = move.earlier(source.path)
+    for source in _candidate_files(body, name, diff, files):
+        earlier = diff.earlier(source.path)
         for other in source.names:
-            namesake = fold(last_word(other)) == fold(last_word(name))
-            score = likeness(body, source.body(other))
-            if score < renamed and not namesake:
+            same_word = fold(last_word(other)) == fold(last_word(name))
+            score = similarity(body, source.body(other))
+            if score < renamed and not same_word:
                 continue
             if earlier and earlier.definitions(other):
                 # It was there already, so it counts only if it has taken this code over.
-                if score < likeness(body, earlier.body(other)) + _NAMESAKE or score < _RENAMED:
+                if score < similarity(body, earlier.body(other)) + _SAME_NAME or score < _RENAMED:
                     continue
-            elif source.path in homes and old.definitions(other):
+            elif source.path in files and old.definitions(other):
                 continue
-            if namesake:
+            if same_word:
                 same_name = fold(other) == fold(name) and _is_rare(name)
-                fits = score >= _NAMESAKE or (same_name and not shim)
+                fits = score >= _SAME_NAME or (same_name and not shim)
             else:
-                in_place = source.path in homes and _in_place(old, name, source, other)
+                in_place = source.path in files and _in_place(old, name, source, other)
                 fits = len(body) >= _DISTINCTIVE or (score == 1 and in_place)
             if fits:
                 # Of a class and its only method, or of twins in two classes, the nearer is meant.
                 owner, was = (n.rpartition(".")[0] for n in (other, old.definitions(name)[0].name))
-                bonus = 0.3 * namesake + 0.1 * (bool(owner) == bool(was)) + 0.1 * (owner == was)
-                bonus += 0.05 * (source.path in homes)
+                bonus = 0.3 * same_word + 0.1 * (bool(owner) == bool(was)) + 0.1 * (owner == was)
+                bonus += 0.05 * (source.path in files)
                 ranked.append((score + bonus, source, other))
     best = max(ranked, key=lambda entry: entry[0], default=None)
     return best and best[1:]
 
 
-def _candidate_files(body: Tokens, name: str, move: Move, homes: Sequence[str]) -> Iterator[Source]:
-    by_name = move.written_with(frozenset({fold(last_word(name))}), 1)
-    by_body = move.written_with(frozenset(body), 0.6)
+def _candidate_files(
+    body: Tokens, name: str, diff: TreeDiff, files: Sequence[str]
+) -> Iterator[ParsedFile]:
+    by_name = diff.written_with(frozenset({fold(last_word(name))}), 1)
+    by_body = diff.written_with(frozenset(body), 0.6)
     seen = set()
-    for sources in (filter(None, map(move.tree.source, homes)), by_body, by_name):
+    for sources in (filter(None, map(diff.tree.file, files)), by_body, by_name):
         for source in islice((s for s in sources if grammar_for(s.path)), _FILES_TRIED):
             if source.path not in seen:
                 seen.add(source.path)
                 yield source
 
 
-def _in_place(old: Source, name: str, new: Source, other: str) -> bool:
+def _in_place(old: ParsedFile, name: str, new: ParsedFile, other: str) -> bool:
     """Whether `other` follows the definition that `name` followed."""
     index, position = old.names.index(old.definitions(name)[0].name), new.names.index(other)
     return old.names[:index][-1:] == new.names[:position][-1:]
@@ -167,26 +177,28 @@ def _is_rare(name: str) -> bool:
     return len(name_parts(name)) > 1 or "_" in word or word[1:] != word[1:].lower()
 
 
-def _measured(part: Part, move: Move, source: Source, name: str) -> Part:
-    """The part in its present place, compared with the code that a person vouched for."""
-    first = move.tree.library.source(part.first_path, part.first_blob)
+def _compared_with_baseline(part: Part, diff: TreeDiff, source: ParsedFile, name: str) -> Part:
+    """The part in its present place, compared with its baseline."""
+    first = diff.tree.reader.file(part.first_path, part.first_blob)
     now, body = _placed(part, source, name), source.body(name)
     if first is None:  # A force-push took that version away.
-        return now.vouched()
+        return now.as_baseline()
     empty = first.is_only_heading(part.first_name)
-    if empty or kept(first.body(part.first_name), body) >= REWRITTEN:
-        return now.becomes(State.PRESENT)
-    return now.becomes(State.ALTERED, digest_of(sorted(body.elements())))
+    if empty or share_kept(first.body(part.first_name), body) >= REWRITTEN:
+        return now.with_state(State.PRESENT)
+    return now.with_state(State.ALTERED, digest_of(sorted(body.elements())))
 
 
-def _placed(part: Part, source: Source, name: str) -> Part:
+def _placed(part: Part, source: ParsedFile, name: str) -> Part:
     definition = source.definitions(name)[0]
     # A spelling of the person's own stays for as long as it finds the definition.
     name = part.name if definition in source.definitions(part.name) else name
     return replace(part, name=name, path=source.path, blob=source.blob, line=definition.start)
 
 
-def _with_comment(part: Part, move: Move, before: Quoted, after: Quoted) -> list[Part]:
+def _with_comment(
+    part: Part, diff: TreeDiff, before: FoundPassage, after: FoundPassage
+) -> list[Part]:
     if _is_about(after, part.name, after.source.path):
         name = part.name
     elif subject := after.source.subject_at(after.match.start):
@@ -197,24 +209,24 @@ def _with_comment(part: Part, move: Move, before: Quoted, after: Quoted) -> list
             name = owner
     else:
         return []
-    now = _measured(part, move, after.source, name)
+    now = _compared_with_baseline(part, diff, after.source, name)
     # The comment is about the lines beside it, which hold. The rest is only nearby.
     if now.state == State.ALTERED and part.state == State.PRESENT:
-        return [now.becomes(State.PRESENT).vouched()]
+        return [now.with_state(State.PRESENT).as_baseline()]
     return [now]
 
 
-def _is_about(quoted: Quoted, name: str, path: str) -> bool:
+def _is_about(quoted: FoundPassage, name: str, path: str) -> bool:
     line, definitions = quoted.match.start, quoted.source.definitions(name)
     holds = any(definition.start <= line <= definition.end for definition in definitions)
     return quoted.source.path == path and (holds or quoted.source.subject_at(line) in definitions)
 
 
-def _is_unique(quoted: Quoted) -> bool:
+def _is_unique(quoted: FoundPassage) -> bool:
     return len(quoted.source.wording.occurrences(quoted.match.words)) == 1
 
 
-def _guards_the_same(before: Quoted, after: Quoted) -> bool:
+def _guards_the_same(before: FoundPassage, after: FoundPassage) -> bool:
     comment = before.source.comment_at(before.match.start)
     subject = before.source.subject_at(before.match.start)
     # What follows a comment that introduces a definition is its signature, which says little.
@@ -224,26 +236,26 @@ def _guards_the_same(before: Quoted, after: Quoted) -> bool:
     holder = after.source.subject_at(after.match.start)
     stop = holder.end if holder else len(after.source.lines)
     new = after.source.code_after(after.match.start, stop, 2 * max(_GUARDED_TOKENS, old.total()))
-    return bool(old) and kept(old, new) >= _GUARDED_KEPT
+    return bool(old) and share_kept(old, new) >= _GUARDED_KEPT
 
 
-def _follow_mention(part: Part, move: Move, sources: list[Source]) -> Part:
-    """Without a definition to compare, a missing name is a reason to look, not proof of loss."""
+def _follow_mention(part: Part, diff: TreeDiff, sources: list[ParsedFile]) -> Part:
+    """Without a definition to compare, a missing name counts as altered, not as lost."""
     holders = [source for source in sources if source.mentions(part.name)]
     if not holders:
-        written = move.written_with(frozenset({fold(last_word(part.name))}), 1)
+        written = diff.written_with(frozenset({fold(last_word(part.name))}), 1)
         holders = [
             source
             for source in islice(written, 5 * _FILES_TRIED)
             if source.mentions(part.name)
             and source.path.rpartition(".")[2] == part.path.rpartition(".")[2]
-            and not ((earlier := move.earlier(source.path)) and earlier.mentions(part.name))
+            and not ((earlier := diff.earlier(source.path)) and earlier.mentions(part.name))
         ]
         holders = holders if len(holders) == 1 else []
-    if holders and (seen := sighting(part.name, holders[0])):
+    if holders and (seen := find_symbol(part.name, holders[0])):
         if seen.defined:
-            return seen.vouched()
-        return replace(part.becomes(State.PRESENT), path=seen.path, blob=seen.blob)
+            return seen.as_baseline()
+        return replace(part.with_state(State.PRESENT), path=seen.path, blob=seen.blob)
     if sources:
-        return replace(part.becomes(State.ALTERED), path=sources[0].path)
-    return part.becomes(State.LOST)
+        return replace(part.with_state(State.ALTERED), path=sources[0].path)
+    return part.with_state(State.LOST)

@@ -1,4 +1,4 @@
-"""Finds a quoted passage in a file, whatever its wrapping, markers, case or links."""
+"""Find a quoted passage in a file, whatever its wrapping, markers, case or links."""
 
 import re
 import unicodedata
@@ -19,13 +19,13 @@ _LONGEST_SENTENCE = 40
 # The share of a passage that a rewording keeps. Below it, the passage was deleted.
 REWORDED = 0.55
 # Words whose coming or going changes no statement; the last line is reStructuredText's roles.
-_IDLE = frozenset(
+_INSIGNIFICANT = frozenset(
     """a also an are aren as at be been by do does doesn don fixme for has have here in into is isn
     it its just note of on our please s simply so that the there these they this those to todo we
     which will within xxx you your
     attr class data doc exc func meth mod ref""".split()  # noqa: SIM905
 )
-# Words that turn a statement, wherever in it they come or go.
+# Words that change a statement's meaning wherever they are added or removed.
 _DECISIVE = frozenset(
     """after all always avoid before can cannot deprecated except instead less longer may more must
     never no not only optional required should unless until without < > <= >= == !=""".split()  # noqa: SIM905
@@ -35,7 +35,7 @@ _OPPOSITES = re.compile(r"(?:un|in|im|ir|dis|de|non|en|ex|a)")
 
 
 @dataclass(frozen=True, slots=True)
-class Match:
+class WordSpan:
     # Lines, 1-based and inclusive.
     start: int
     end: int
@@ -54,7 +54,7 @@ class Wording:
         self._joined = f" {' '.join(self.words)} "
         self._line_ends = [match.start() for match in re.finditer("\n", self._text)]
 
-    def occurrences(self, words: Sequence[str]) -> list[Match]:
+    def occurrences(self, words: Sequence[str]) -> list[WordSpan]:
         needle, matches = f" {' '.join(words)} ", []
         offset, counted, index = -1, 0, 0
         while words and (offset := self._joined.find(needle, offset + 1)) >= 0:
@@ -63,13 +63,13 @@ class Wording:
             matches.append(self._match(index, index + len(words)))
         return matches
 
-    def nearest(self, words: Sequence[str], line: int, floor: float = REWORDED) -> Match | None:
+    def nearest(self, words: Sequence[str], line: int, floor: float = REWORDED) -> WordSpan | None:
         """Its closest occurrence, as whole sentences if it can be; else what most resembles it."""
         if exact := self.occurrences(words):
             return min(exact, key=lambda m: (len(m.words) > len(words), abs(m.start - line)))
         return self._resembling(words, floor) if words and self.words else None
 
-    def _resembling(self, words: Sequence[str], floor: float) -> Match | None:
+    def _resembling(self, words: Sequence[str], floor: float) -> WordSpan | None:
         from rapidfuzz import fuzz
         from rapidfuzz.distance import Indel
 
@@ -93,13 +93,13 @@ class Wording:
             del blocks[-1]
         return self._match(first + blocks[0].b, first + blocks[-1].b + blocks[-1].size)
 
-    def _match(self, first: int, stop: int) -> Match:
+    def _match(self, first: int, stop: int) -> WordSpan:
         lowest, highest = first - _LONGEST_SENTENCE, stop + _LONGEST_SENTENCE
         while first > lowest and not self._breaks_before(first):
             first -= 1
         while stop < highest and not self._breaks_before(stop):
             stop += 1
-        return Match(self._line(first), self._line(stop - 1), self.words[first:stop])
+        return WordSpan(self._line(first), self._line(stop - 1), self.words[first:stop])
 
     def _breaks_before(self, index: int) -> bool:
         if not 0 < index < len(self.words):
@@ -113,10 +113,10 @@ class Wording:
 def says_the_same(
     before: Sequence[str], after: Sequence[str], ignoring: Collection[str] = ()
 ) -> bool:
-    """True if they differ only in typos, endings, hyphens and idle words."""
+    """True if they differ only in typos, endings, hyphens and insignificant words."""
     if _unhyphenated(before) == _unhyphenated(after):
         return True
-    old, new = ([w for w in _telling(words) if w not in ignoring] for words in (before, after))
+    old, new = ([w for w in _significant(words) if w not in ignoring] for words in (before, after))
     if _unhyphenated(old) == _unhyphenated(new):
         return True
     return len(old) == len(new) and all(map(_same_word, old, new))
@@ -124,21 +124,21 @@ def says_the_same(
 
 def is_copy_edit(before: Sequence[str], after: Sequence[str], claim: Sequence[str]) -> bool:
     """True if most words remain, with those of the `claim`, every number and every negation."""
-    old, new = Counter(_telling(before)), Counter(_telling(after))
+    old, new = Counter(_significant(before)), Counter(_significant(after))
     lost = [word for word in old - new if not any(_same_word(word, other) for other in new - old)]
     if any(word in _DECISIVE or not word.isalpha() for word in (*(old - new), *(new - old))):
         return False
     return len(lost) <= (1 - _COPY_EDIT) * len(old) and set(claim).isdisjoint(lost)
 
 
-def still_states(claim: Sequence[str], before: Wording, after: Wording) -> Match | None:
+def still_states(claim: Sequence[str], before: Wording, after: Wording) -> WordSpan | None:
     """The sentence that a claim was drawn from, if it still says much the same."""
     was = before.nearest(claim, 1, _COPY_EDIT)
     now = was and after.nearest(was.words, 1, REWORDED)
     if not (was and now and is_copy_edit(was.words, now.words, ())):
         return None
-    # A word of the claim may drop out, but one that gave way to another is news.
-    old, new = set(_telling(was.words)), set(_telling(now.words))
+    # A word of the claim may drop out, but one that was replaced by another is a change.
+    old, new = set(_significant(was.words)), set(_significant(now.words))
     return None if (old - new) & set(claim) and new - old else now
 
 
@@ -147,8 +147,8 @@ def _unhyphenated(words: Sequence[str]) -> str:
     return "".join(word if word.isalpha() else f" {word} " for word in words)
 
 
-def _telling(words: Sequence[str]) -> list[str]:
-    return ["not" if word == "t" else word for word in words if word not in _IDLE]
+def _significant(words: Sequence[str]) -> list[str]:
+    return ["not" if word == "t" else word for word in words if word not in _INSIGNIFICANT]
 
 
 def _same_word(old: str, new: str) -> bool:

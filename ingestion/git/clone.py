@@ -38,7 +38,7 @@ class Clone:
         """Ask for the tip of `branch`, or of the default branch, without fetching anything."""
         self._prepare()
         ref = _ref(branch)
-        listing = self._reach("ls-remote", ref=ref, timeout=self.access.patience)
+        listing = self._run_remote("ls-remote", ref=ref, timeout=self.access.patience)
         for line in listing.splitlines():
             commit, _, name = line.partition("\t")
             if name == ref:
@@ -70,7 +70,7 @@ class Clone:
     def fetch(self, ref: str, into: str, timeout: int = TIMEOUT_SECONDS) -> str:
         """Bring one of the remote's refs into a branch of ours, and return its commit."""
         options = ("--quiet", "--no-tags", "--no-recurse-submodules", "--update-shallow")
-        self._reach(
+        self._run_remote(
             "fetch", *options, "--no-write-fetch-head", ref=f"+{ref}:{_ref(into)}", timeout=timeout
         )
         return self.git.text("rev-parse", _ref(into))
@@ -81,7 +81,7 @@ class Clone:
             self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
             self.git.run("init", "--quiet", "--bare", "--template=", "--initial-branch=scanned")
 
-    def _reach(self, *command: str, ref: str, timeout: int) -> str:
+    def _run_remote(self, *command: str, ref: str, timeout: int) -> str:
         url = self.access.url
         with self._networked() as git:
             try:

@@ -10,7 +10,7 @@ from contexts.content import clean_verbatim, parse_text, shorten
 from contexts.errors import Invalid, UserError
 from contexts.paths import is_absolute, path_in_checkout, plain_path
 from ingestion.history.categories import CATEGORIES
-from ingestion.history.files import touches
+from ingestion.history.files import commits_changing
 from ingestion.history.prose import without_trailers
 from ingestion.history.statistics import totals
 from ingestion.history.tables import in_batches
@@ -88,11 +88,11 @@ def _stats(history: History) -> Json:
 
 def _summary(history: History, top: int) -> Json:
     found = totals(history)
-    standing_first = history.commits.filter(reverted_by="").order_by("-worth", "-position")
+    not_reverted = history.commits.filter(reverted_by="").order_by("-worth", "-position")
     categories = {}
     for name, (icon, label, _) in CATEGORIES.items():
         if count := found.categories[name]:
-            rows = standing_first.values_list("hash", "subject")
+            rows = not_reverted.values_list("hash", "subject")
             best = list(rows.filter(categories__startswith=name)[:top])
             best = best or list(rows.filter(categories__contains=name)[:top])
             categories[name] = {
@@ -119,15 +119,15 @@ def latest(history: History, category: str, limit: int) -> list[Json]:
 
 def _learnings(history: History, paths: list[str], limit: int) -> list[Json]:
     # Taking turns keeps one busy file from crowding out the others.
-    turns = chain.from_iterable(enumerate(touches(history, path, limit)) for path in paths)
+    turns = chain.from_iterable(enumerate(commits_changing(history, path, limit)) for path in paths)
     ranked = sorted(turns, key=lambda turn: (-turn[1].worth, turn[0]))
-    best = list(dict.fromkeys(touch for _, touch in ranked))[:limit]
-    commits = _commits(history, "position", list({touch.position for touch in best}))
+    best = list(dict.fromkeys(change for _, change in ranked))[:limit]
+    commits = _commits(history, "position", list({change.position for change in best}))
     learnings = []
-    for touch in best:
-        if commit := commits.get(touch.position):
-            names = {"file": touch.path, "formerly": touch.path_then}
-            if touch.path == touch.path_then:
+    for change in best:
+        if commit := commits.get(change.position):
+            names = {"file": change.path, "formerly": change.path_then}
+            if change.path == change.path_then:
                 del names["formerly"]
             learnings.append(
                 _describe(commit) | {key: n.decode(errors="replace") for key, n in names.items()}
@@ -161,7 +161,7 @@ def _from_label(history: History, label: str) -> str | None:
     if not is_absolute(label):
         return "/".join(parts)
     ends = ("/".join(parts[start:]) for start in range(len(parts)))
-    return next((end for end in ends if touches(history, end, 1)), None)
+    return next((end for end in ends if commits_changing(history, end, 1)), None)
 
 
 def _commits(history: History, column: str, keys: Sequence[object]) -> dict[object, Json]:

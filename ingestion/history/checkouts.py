@@ -35,8 +35,8 @@ def find_history(
     name, paths = (name or "").strip(), list(paths)
     if folder is not None and (not name or names_folder(name)):
         with suppress(NotACheckout):
-            for worktree in checkouts_meant(folder, name, paths):
-                return checkout_history(actor, worktree), worktree.root
+            for meant in checkouts_meant(folder, name, paths):
+                return checkout_history(actor, meant), meant.root
         # Desktop apps start servers in these folders, which say nothing of the project.
         nowhere = not name and folder in (Path(folder.anchor), Path.home())
         if not nowhere or not Repository.objects.visible_to(actor).exists():
@@ -65,7 +65,7 @@ def checkout_history(actor: Actor, worktree: Worktree) -> History:
 
 
 def _read(actor: Actor, worktree: Worktree) -> History:
-    from ingestion.history.store import advance, start_from, state_of
+    from ingestion.history.store import copy_history, state_of, update_history
 
     owned = History.objects.filter(organization=actor.organization, user=actor.user)
     path = os.path.normcase(worktree.root)
@@ -80,18 +80,18 @@ def _read(actor: Actor, worktree: Worktree) -> History:
         scanned = located and History.objects.filter(repository=located.repository).first()
         if scanned and (scanned.tip, scanned.boundary, scanned.mailmap) == state_of(snapshot):
             return scanned
-        relative = scanned or owned.filter(checkout=os.path.normcase(worktree.main_root)).first()
-        _forget_vanished(owned)
+        related = scanned or owned.filter(checkout=os.path.normcase(worktree.main_root)).first()
+        _delete_for_missing_checkouts(owned)
         history, _ = owned.get_or_create(
             organization=actor.organization, user=actor.user, checkout=path
         )
-        if relative and relative != history:
-            start_from(relative, history)
-    advance(history, snapshot, lambda since: snapshot.history(since=since))
+        if related and related != history:
+            copy_history(related, history)
+    update_history(history, snapshot, lambda since: snapshot.history(since=since))
     return history
 
 
-def _forget_vanished(histories: Iterable[History]) -> None:
+def _delete_for_missing_checkouts(histories: Iterable[History]) -> None:
     for history in histories:
         if not Path(history.checkout).exists():
             history.delete()

@@ -15,7 +15,7 @@ from ingestion.models import FileChange, History
 _Row = tuple[int, int, bytes | memoryview]
 
 
-class Touch(NamedTuple):
+class FileCommit(NamedTuple):
     worth: int
     position: int
     # The file's name now, and in that commit.
@@ -39,33 +39,33 @@ class _Names:
         events = changes.filter(Q(added=True) | Q(renamed_from__isnull=False))
         self.arrivals: dict[bytes, list[tuple[int, bytes]]] = defaultdict(list)
         self.departures: dict[bytes, list[int]] = defaultdict(list)
-        self.births: dict[bytes, list[int]] = defaultdict(list)
+        self.creations: dict[bytes, list[int]] = defaultdict(list)
         for position, path, old in events.values_list("position", "path", "renamed_from"):
-            self.births[bytes(path)].append(position)
+            self.creations[bytes(path)].append(position)
             if old is not None:
                 self.arrivals[bytes(path)].append((position, bytes(old)))
                 self.departures[bytes(old)].append(position)
 
-    def tenure(self, name: bytes, position: float) -> tuple[float, float]:
-        """How long the file that had `name` at `position` held it.
+    def period_of_name(self, name: bytes, position: float) -> tuple[float, float]:
+        """The positions between which the file that had `name` at `position` had it.
 
         Until another file takes the name, edits under it come from branches that had not seen
         the rename yet, so they count too.
         """
-        births = self.births.get(name, [])
-        handovers = [
-            births[index]
+        creations = self.creations.get(name, [])
+        reuses = [
+            creations[index]
             for left in self.departures.get(name, [])
-            if (index := bisect_right(births, left - 1)) < len(births)
+            if (index := bisect_right(creations, left - 1)) < len(creations)
         ]
-        start = max((at for at in handovers if at <= position), default=0)
-        return start, min((at for at in handovers if at > position), default=math.inf)
+        start = max((at for at in reuses if at <= position), default=0)
+        return start, min((at for at in reuses if at > position), default=math.inf)
 
-    def lineage(self, now: bytes) -> Iterator[tuple[bytes, _Span]]:
+    def earlier_names(self, now: bytes) -> Iterator[tuple[bytes, _Span]]:
         waiting, seen = [(now, math.inf)], set()
         while waiting:
             name, position = waiting.pop()
-            start, end = self.tenure(name, position)
+            start, end = self.period_of_name(name, position)
             if (name, start) not in seen:
                 seen.add((name, start))
                 yield name, _Span(start, end, now)
@@ -78,7 +78,7 @@ def _names(history_id: int, version: str) -> _Names:
     return _Names(history_id)
 
 
-def touches(history: History, path: str, limit: int) -> list[Touch]:
+def commits_changing(history: History, path: str, limit: int) -> list[FileCommit]:
     """One for each commit, the most instructive first and then the latest. "" is everything."""
     if not path:
         return _everything(history, limit)
@@ -86,14 +86,14 @@ def touches(history: History, path: str, limit: int) -> list[Touch]:
     names = _names(history.pk, history.version)
     spans: dict[bytes, list[_Span]] = defaultdict(list)
     for now in [name, *(found for found in names.arrivals if found.startswith(folder))]:
-        for earlier, span in names.lineage(now):
+        for earlier, span in names.earlier_names(now):
             spans[earlier].append(span)
     outside = [earlier for earlier in spans if not earlier.startswith(folder)]
     changes = history.changes.order_by("-worth", "-position", "path")
     # "0" is the byte after "/".
     queries = [changes.filter(path__gte=folder, path__lt=name + b"0")]
     queries += [changes.filter(path__in=batch) for batch in in_batches(outside)]
-    found: dict[int, Touch] = {}
+    found: dict[int, FileCommit] = {}
     for query in queries:
         rows = query.values_list("worth", "position", "path")
         positions: set[int] = set()
@@ -101,7 +101,7 @@ def touches(history: History, path: str, limit: int) -> list[Touch]:
             then = bytes(then)
             held = (span.now for span in spans.get(then, ()) if span.start <= position < span.end)
             if current := next(held, then if then.startswith(folder) else None):
-                found.setdefault(position, Touch(worth, position, current, then))
+                found.setdefault(position, FileCommit(worth, position, current, then))
                 positions.add(position)
                 if len(positions) == limit:
                     break
@@ -118,7 +118,7 @@ def _in_growing_pages(rows: "QuerySet[FileChange, _Row]", size: int) -> Iterator
         start, size = start + size, size * 8
 
 
-def _everything(history: History, limit: int) -> list[Touch]:
+def _everything(history: History, limit: int) -> list[FileCommit]:
     best = history.commits.order_by("-worth", "-position").values_list("worth", "position")
     commits = list(best[:limit])
     changes = history.changes.order_by("-pk").values_list("position", "path")
@@ -127,4 +127,4 @@ def _everything(history: History, limit: int) -> list[Touch]:
     first = dict(changes)
     # A merge changes no file of its own.
     paths = (bytes(first.get(position, b".")) for _, position in commits)
-    return [Touch(*commit, path, path) for commit, path in zip(commits, paths, strict=True)]
+    return [FileCommit(*commit, path, path) for commit, path in zip(commits, paths, strict=True)]

@@ -4,7 +4,7 @@ import re
 
 from tantivy import Occur, Query
 
-from contexts.words import terms
+from contexts.words import search_terms, terms
 from ingestion.history.index import SCHEMA, searcher_of
 from ingestion.models import History
 from ingestion.models.history import Worth
@@ -14,20 +14,13 @@ _FIELD_WEIGHTS = {"subject": 2.0, "body": 1.0}
 # Added for each word that must match: enough to settle near ties, and to sink bumps and merges.
 _WORTH_BONUS = {Worth.PLAIN: 3.0, Worth.DESCRIBED: 3.5, Worth.EXPLAINED: 4.0}
 _HASH = re.compile(r"[0-9a-f]{7,64}")
-# Any long message has these, so they alone make no partial match.
-_FILLER = frozenset(
-    terms(
-        "a an and are as at be by did do does for from how i in is it of on or that the this to "
-        "was we were what when where which who why with"
-    )
-)
 
 
 def search_hashes(history: History, text: str, limit: int) -> list[str]:
     """Best first. Commits that have every word come before those that have some."""
     found = _by_hash(history, text.strip().lower())
     words = terms(text)[:_MAX_TERMS]
-    wanted = list(dict.fromkeys([word for word in words if word not in _FILLER] or words))
+    wanted = search_terms(text)[:_MAX_TERMS]
     if not wanted:
         # Only signs or emoji, which the index does not hold.
         commits = history.commits.order_by("-worth", "-position").values_list("hash", flat=True)

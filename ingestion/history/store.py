@@ -47,10 +47,10 @@ def record_history(run: "ScanRun") -> None:
         return run.commits() if shared else snapshot.history(since=since)
 
     if not (run.unchanged and history.tip == snapshot.commit):
-        advance(history, snapshot, log, full=run.full)
+        update_history(history, snapshot, log, full=run.full)
 
 
-def advance(history: History, snapshot: Snapshot, log: Log, *, full: bool = False) -> None:
+def update_history(history: History, snapshot: Snapshot, log: Log, *, full: bool = False) -> None:
     tip, boundary, mailmap = state = state_of(snapshot)
     while full or (history.tip, history.boundary, history.mailmap) != state:
         afresh = full or history.boundary != boundary
@@ -69,8 +69,8 @@ def advance(history: History, snapshot: Snapshot, log: Log, *, full: bool = Fals
             return
 
 
-def start_from(source: History, history: History) -> None:
-    """Fill an empty history with a relative's commits, which is quicker than reading git."""
+def copy_history(source: History, history: History) -> None:
+    """Fill an empty history from a related one, which is quicker than reading git."""
     with transaction.atomic():
         locked = History.objects.select_for_update().filter(pk=source.pk)
         state = locked.values("tip", "boundary", "mailmap").first()

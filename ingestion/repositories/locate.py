@@ -51,7 +51,7 @@ def resolve_repository(
     visible = Repository.objects.visible_to(actor)
     name, paths = (name or "").strip(), list(paths)
     if folder is None:
-        pointed_at, strangers = _by_stored_checkout(actor, paths), []
+        pointed_at, unconnected = _by_stored_checkout(actor, paths), []
     else:
         try:
             checkouts = checkouts_meant(folder, name, paths)
@@ -63,7 +63,7 @@ def resolve_repository(
             c: _locate_any(visible, with_superprojects(c) if by_path else [c]) for c in checkouts
         }
         pointed_at = list(filter(None, located.values()))
-        strangers = [checkout for checkout in checkouts if not located[checkout]]
+        unconnected = [checkout for checkout in checkouts if not located[checkout]]
 
     if name and (folder is None or not names_folder(name)):
         repository = find_repository(actor, name)
@@ -75,8 +75,8 @@ def resolve_repository(
         raise NotFound(f"The paths are in {' and '.join(names)}. Ask about one at a time.")
     if pointed_at:
         return pointed_at[0]
-    if strangers:
-        raise _unconnected(visible, strangers[0])
+    if unconnected:
+        raise _unconnected(visible, unconnected[0])
     if len(only := visible[:2]) == 1:
         return Located(only[0])
     raise NotFound(f"Nothing says which repository is meant. {_choices(visible)}")

@@ -1,1 +1,1 @@
-"""The bottom of a scan: when one is due, and what each of its steps is given."""
+"""When a scan is due, and what each of its steps is given."""

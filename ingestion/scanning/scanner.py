@@ -53,7 +53,7 @@ def scan_now(
         with scan_lock(repository.pk) as held:
             if held:
                 request_scan(repository, full=full)
-                return _Scanning(repository, watch).run()
+                return _Scanner(repository, watch).run()
         if watch:
             other = Scan.objects.filter(repository=repository).first() or Scan()
             watch(f"Waiting for another scan: {other.stage}", other.done, other.total)
@@ -71,7 +71,7 @@ def run_due_scans() -> int:
 def _scan_if_still_due(repository: Repository) -> bool:
     with scan_lock(repository.pk) as held:
         if held and due_repositories().filter(pk=repository.pk).exists():
-            _Scanning(repository, None).run()
+            _Scanner(repository, None).run()
             return True
     return False
 
@@ -80,7 +80,7 @@ def _one_line(reason: str) -> str:
     return one_line(clean_text(reason), 1000)
 
 
-class _Scanning:
+class _Scanner:
     """One scan. The caller holds its lock."""
 
     def __init__(self, repository: Repository, watch: Watcher | None) -> None:
@@ -142,8 +142,8 @@ class _Scanning:
                 not previous or snapshot.git.merge_base(previous, snapshot.commit) != previous
             )
         # Part of another commit may have been stored, which no diff from the bookmark would undo.
-        strayed = scan.unfinished_commit not in ("", snapshot.commit)
-        full = scan.full_requested or rewritten or strayed
+        half_stored = scan.unfinished_commit not in ("", snapshot.commit)
+        full = scan.full_requested or rewritten or half_stored
         return ScanRun(self.repository, snapshot, previous, full, self._progress)
 
     def _move_bookmark(self, scan: Scan, run: ScanRun) -> None:

@@ -9,7 +9,7 @@ from ingestion.git import Git, Snapshot
 from ingestion.history import index
 from ingestion.history.answers import Action, answer
 from ingestion.history.checkouts import NotARepository, find_history
-from ingestion.history.store import advance
+from ingestion.history.store import update_history
 from ingestion.models import FileChange, History, StoredCommit
 from ingestion.repositories.connect import connect_repository
 from ingestion.scanning.scanner import scan_now
@@ -164,7 +164,7 @@ def test_a_writer_that_was_overtaken_adds_nothing_twice(owner, repo, ask):
     ask("stats")
     repo.commit({"a.py": "3"})
     snapshot = Snapshot.open(repo.path)
-    advance(stale, snapshot, lambda since: snapshot.history(since=since))
+    update_history(stale, snapshot, lambda since: snapshot.history(since=since))
     assert StoredCommit.objects.count() == FileChange.objects.count() == 3
 
 

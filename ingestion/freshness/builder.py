@@ -1,4 +1,4 @@
-"""Takes anchors: finds what contexts concern in one tree."""
+"""Build anchors: find each context's paths, symbols and quotes in one tree."""
 
 import re
 from collections.abc import Iterable
@@ -8,22 +8,22 @@ from typing import TYPE_CHECKING
 from contexts.scope import covers
 from contexts.values import Content
 from ingestion.freshness.anchor import Anchor, Part, State, basis_of, quoted_passages
+from ingestion.freshness.parsed_file import identifiers, last_word
 from ingestion.freshness.passages import anchor_passage
-from ingestion.freshness.source import identifiers, last_word
-from ingestion.freshness.symbols import sighting
+from ingestion.freshness.symbols import find_symbol
 from ingestion.freshness.tree import Tree
 from ingestion.git.absent import deletions, links_and_submodules
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
-# A name that is defined in more files than this is a habit, such as `main`, not one piece of code.
-MAX_HOMES = 10
+# A name that is defined in more files than this is a common one, such as `main`, and is ignored.
+MAX_DEFINING_FILES = 10
 _FILES_PARSED = 200
 _DELETIONS_READ = 20_000
 
 
-class Survey:
+class AnchorBuilder:
     def __init__(self, tree: Tree, symbols: Iterable[str]) -> None:
         """`symbols` are all that will be asked about, so that each file is searched once."""
         self.tree = tree
@@ -51,21 +51,21 @@ class Survey:
 
     def _path(self, scope: str, absent: State) -> Part:
         if scope in self.tree.files:
-            return Part(scope, State.PRESENT, scope, self.tree.files[scope]).vouched()
+            return Part(scope, State.PRESENT, scope, self.tree.files[scope]).as_baseline()
         if self.tree.has(scope):
-            return Part(scope, State.PRESENT).vouched()
+            return Part(scope, State.PRESENT).as_baseline()
         return Part(scope, State.WAIVED if self._is_kept_outside(scope) else absent)
 
     def _symbol(self, name: str, scopes: tuple[str, ...], absent: State) -> list[Part]:
         if " " in name.partition("(")[0] or not last_word(name):  # A phrase, such as "retry logic".
             return [Part(name, State.WAIVED)]
         holders = self._index(scopes).get(last_word(name), [])
-        sources = filter(None, map(self.tree.source, holders[:_FILES_PARSED]))
-        seen = [part.vouched() for source in sources if (part := sighting(name, source))]
-        homes = [p for p in seen if p.defined] or [p for p in seen if p.path in scopes]
-        if 0 < len(homes) <= MAX_HOMES:
-            return homes
-        unreadable = any(s in self.tree.files and not self.tree.source(s) for s in scopes)
+        sources = filter(None, map(self.tree.file, holders[:_FILES_PARSED]))
+        seen = [part.as_baseline() for source in sources if (part := find_symbol(name, source))]
+        files = [p for p in seen if p.defined] or [p for p in seen if p.path in scopes]
+        if 0 < len(files) <= MAX_DEFINING_FILES:
+            return files
+        unreadable = any(s in self.tree.files and not self.tree.file(s) for s in scopes)
         waived = seen or unreadable or self._is_defined_outside(name, scopes)
         return [Part(name, State.WAIVED if waived else absent)]
 
@@ -74,7 +74,7 @@ class Survey:
         if not scopes or not all(map(self.tree.has, scopes)):
             return False
         holders = self._index(()).get(last_word(name), [])[:_FILES_PARSED]
-        return any(s.definitions(name) for s in map(self.tree.source, holders) if s)
+        return any(s.definitions(name) for s in map(self.tree.file, holders) if s)
 
     def _index(self, scopes: tuple[str, ...]) -> dict[str, list[str]]:
         """The files in scope that hold each wanted word."""
@@ -87,7 +87,7 @@ class Survey:
             index = self._indexes[scopes] = {}
             for path in dict.fromkeys(paths):
                 if path not in self._words:
-                    text = self.tree.library.text(files[path]) or ""
+                    text = self.tree.reader.text(files[path]) or ""
                     self._words[path] = self._wanted & identifiers(text)
                 for word in self._words[path]:
                     index.setdefault(word, []).append(path)
@@ -106,7 +106,7 @@ class Survey:
         return False
 
     def _ignore_rules(self, path: str) -> "GitIgnoreSpec | None":
-        if path not in self._ignores and (source := self.tree.source(path)):
+        if path not in self._ignores and (source := self.tree.file(path)):
             from pathspec import GitIgnoreSpec
 
             # git skips the two malformed lines that pathspec refuses.

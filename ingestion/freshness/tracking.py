@@ -1,4 +1,4 @@
-"""Carries one context along a move. Scans, `check_diff` and the user's checkout all ask here."""
+"""Update a context's scope and freshness for a diff: in scans, `check_diff` and checkouts."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -7,7 +7,7 @@ from contexts.models import Freshness
 from contexts.scope import covers
 from contexts.values import MAX_SCOPE_ENTRIES, Content, Evidence, Source
 from ingestion.freshness.anchor import (
-    ALIVE,
+    FOUND,
     Anchor,
     Part,
     State,
@@ -15,19 +15,20 @@ from ingestion.freshness.anchor import (
     quoted_passages,
     source_commits,
 )
-from ingestion.freshness.passages import Followed, follow_passage
-from ingestion.freshness.paths import follow_folder, heirs, successors
+from ingestion.freshness.passages import TrackedPassage, follow_passage
+from ingestion.freshness.paths import files_that_took_over_code, follow_folder, successors
 from ingestion.freshness.reverts import has_reverts, reverting_commit
 from ingestion.freshness.symbols import await_symbol, follow_symbol
-from ingestion.freshness.tree import Move, Tree
+from ingestion.freshness.tree import Tree
+from ingestion.freshness.tree_diff import TreeDiff
 
-_UNSEEN = (State.AWAITED, State.WAIVED)
+_NEVER_FOUND = (State.AWAITED, State.WAIVED)
 # A part and one that it became.
-Step = tuple[Part, Part]
+PartChange = tuple[Part, Part]
 
 
 @dataclass(frozen=True, slots=True)
-class Verdict:
+class Tracked:
     # With its scope and evidence where the code now is.
     content: Content
     anchor: Anchor
@@ -37,142 +38,144 @@ class Verdict:
         return freshness_of(self.anchor)
 
 
-def judge(content: Content, anchor: Anchor, move: Move) -> Verdict:
-    """`anchor` must describe the code at the start of the move."""
+def apply_diff(content: Content, anchor: Anchor, diff: TreeDiff) -> Tracked:
+    """`anchor` must describe the code at the start of the diff."""
     quoted = quoted_passages(content)
     passages = [
-        follow_passage(part, evidence, content.summary, move, _homes(part, move))
+        follow_passage(part, evidence, content.summary, diff, _current_files(part, diff))
         for part, evidence in zip(anchor.passages, quoted, strict=True)
     ]
-    steps = [(p, now) for p in anchor.symbols for now in _symbol(p, content, move, passages)]
+    steps = [(p, now) for p in anchor.symbols for now in _symbol(p, content, diff, passages)]
     symbols = tuple(dict.fromkeys(after for _, after in steps))
     steps += [(part, now.part) for part, now in zip(anchor.passages, passages, strict=True)]
-    paths = _paths(anchor.paths, steps, symbols, move)
+    paths = _paths(anchor.paths, steps, symbols, diff)
     after = replace(
         anchor,
         paths=paths,
         symbols=symbols,
         passages=tuple(passage.part for passage in passages),
-        reverted_by=reverting_commit(source_commits(content), anchor, move),
+        reverted_by=reverting_commit(source_commits(content), anchor, diff),
     )
-    evidence = _evidence(content, dict(zip(quoted, passages, strict=True)), move)
+    evidence = _evidence(content, dict(zip(quoted, passages, strict=True)), diff)
     if after == anchor and evidence == content.evidence:
-        return Verdict(content, anchor)
+        return Tracked(content, anchor)
     content = replace(
         content,
         scope_paths=tuple(part.name for part in paths),
         scope_symbols=tuple(dict.fromkeys(part.name for part in symbols)),
         evidence=evidence,
     )
-    return Verdict(content, replace(after, commit=move.tree.commit))
+    return Tracked(content, replace(after, commit=diff.tree.commit))
 
 
-def wider_paths(anchor: Anchor) -> list[Part]:
+def paths_without_symbols(anchor: Anchor) -> list[Part]:
     """The scope's paths that no symbol narrows."""
-    homes = [part.path for part in anchor.symbols if part.state != State.WAIVED]
-    return [p for p in anchor.paths if not any(not h or covers(p.name, h) for h in homes)]
+    files = [part.path for part in anchor.symbols if part.state != State.WAIVED]
+    return [p for p in anchor.paths if not any(not h or covers(p.name, h) for h in files)]
 
 
 def freshness_of(anchor: Anchor) -> Freshness:
     symbols = [part for part in anchor.symbols if part.state != State.WAIVED]
-    states = {part.state for part in symbols + wider_paths(anchor)}
-    if states.isdisjoint((*ALIVE, State.WAIVED)):
+    states = {part.state for part in symbols + paths_without_symbols(anchor)}
+    if states.isdisjoint((*FOUND, State.WAIVED)):
         if State.LOST in states:
             return Freshness.GONE
         if State.AWAITED in states:
             return Freshness.UNMERGED
-    return Freshness.CHANGED if troubles(anchor) or anchor.reverted_by else Freshness.FRESH
+    return Freshness.CHANGED if parts_in_doubt(anchor) or anchor.reverted_by else Freshness.FRESH
 
 
-def troubles(anchor: Anchor) -> list[Part]:
-    """The passages and symbols that cast doubt on the context.
+def parts_in_doubt(anchor: Anchor) -> list[Part]:
+    """The changed or lost passages and symbols that make the context `changed`.
 
     One deleted copy of a comment, or one rewritten symbol among several, is ordinary churn.
     """
-    passages = [part for part in anchor.passages if part.state not in _UNSEEN]
-    symbols = [part for part in anchor.symbols if part.state not in _UNSEEN]
+    passages = [part for part in anchor.passages if part.state not in _NEVER_FOUND]
+    symbols = [part for part in anchor.symbols if part.state not in _NEVER_FOUND]
     doubtful = [part for part in symbols if part.state != State.PRESENT]
     # A manual describes what a symbol offers, and that outlives its body.
     if passages and all(p.name == Source.DOC and p.state == State.PRESENT for p in passages):
         doubtful = [part for part in doubtful if not part.digest]
-    if any(part.state in ALIVE for part in passages):
+    if any(part.state in FOUND for part in passages):
         passages = [part for part in passages if part.state == State.ALTERED]
     return passages + (doubtful if 2 * len(doubtful) >= len(symbols) else [])
 
 
-def doubts(anchor: Anchor) -> set[str]:
-    """One mark for each reason to look at it. A mark changes when that code changes again."""
+def recheck_keys(anchor: Anchor) -> set[str]:
+    """A key for each reason to re-check it. A key changes when that code changes again."""
     freshness = freshness_of(anchor)
     if freshness == Freshness.CHANGED:
-        facts = ((p.first_name, p.first_path, p.state, p.digest) for p in troubles(anchor))
+        facts = ((p.first_name, p.first_path, p.state, p.digest) for p in parts_in_doubt(anchor))
         return {*map(digest_of, facts), anchor.reverted_by[:12]} - {""}
     return {freshness.value} if freshness == Freshness.GONE else set()
 
 
-def may_concern(content: Content, move: Move) -> bool:
-    """False if the move is sure to leave this as it is. It needs no anchor."""
+def may_affect(content: Content, diff: TreeDiff) -> bool:
+    """False if the diff is sure to leave this as it is. It needs no anchor."""
     if content.scope_symbols and not content.scope_paths:
-        return move.moves
+        return diff.has_changes
     places = (*content.scope_paths, *(e.path for e in content.evidence if e.path))
-    return any(map(move.touches, places)) or bool(source_commits(content) and has_reverts(move))
+    return any(map(diff.touches, places)) or bool(source_commits(content) and has_reverts(diff))
 
 
-def describes_start(anchor: Anchor, move: Move) -> bool:
+def is_current_at_start(anchor: Anchor, diff: TreeDiff) -> bool:
     """False for an anchor that missed some scans, as a retired context's does."""
-    if anchor.commit == move.since:
+    if anchor.commit == diff.since:
         return True
     return all(
-        move.blob_before(part.path) == part.blob
+        diff.blob_before(part.path) == part.blob
         if part.path
-        else move.tree.has(part.name) or move.vacates(part.name)
+        else diff.tree.has(part.name) or diff.removes(part.name)
         for part in anchor.parts
-        if part.state in ALIVE
+        if part.state in FOUND
     )
 
 
-def _homes(part: Part, move: Move) -> list[str]:
+def _current_files(part: Part, diff: TreeDiff) -> list[str]:
     # For a part that is lost, `blob` is older than its file's last version.
-    return successors(part.path, move.blob_before(part.path) or part.blob, move)
+    return successors(part.path, diff.blob_before(part.path) or part.blob, diff)
 
 
-def _symbol(part: Part, content: Content, move: Move, passages: list[Followed]) -> list[Part]:
-    if part.state in _UNSEEN:
-        return [await_symbol(part, content.scope_paths, move)]
-    return follow_symbol(part, move, _homes(part, move), passages)
+def _symbol(
+    part: Part, content: Content, diff: TreeDiff, passages: list[TrackedPassage]
+) -> list[Part]:
+    if part.state in _NEVER_FOUND:
+        return [await_symbol(part, content.scope_paths, diff)]
+    return follow_symbol(part, diff, _current_files(part, diff), passages)
 
 
 def _paths(
-    paths: Sequence[Part], steps: list[Step], symbols: Sequence[Part], move: Move
+    paths: Sequence[Part], steps: list[PartChange], symbols: Sequence[Part], diff: TreeDiff
 ) -> tuple[Part, ...]:
     followed: dict[str, Part] = {}
     for part in paths:
-        places = _places(part, steps, move)
+        places = _places(part, steps, diff)
         for place in places:
-            followed.setdefault(place, _path_part(part, place, move.tree))
+            followed.setdefault(place, _path_part(part, place, diff.tree))
         if not places:
-            lost = part if part.state in _UNSEEN else part.becomes(State.LOST)
+            lost = part if part.state in _NEVER_FOUND else part.with_state(State.LOST)
             followed.setdefault(part.name, lost)
     # A symbol that left a folder in scope, or arrived under another file name than expected.
     before = {part.path for part, _ in steps}
     for symbol in symbols:
-        arrived = paths and symbol.state in ALIVE and symbol.path not in before
+        arrived = paths and symbol.state in FOUND and symbol.path not in before
         if arrived and not any(covers(scope, symbol.path) for scope in followed):
-            followed[symbol.path] = _path_part(Part("", State.AWAITED), symbol.path, move.tree)
+            followed[symbol.path] = _path_part(Part("", State.AWAITED), symbol.path, diff.tree)
     return tuple(followed.values())[:MAX_SCOPE_ENTRIES]
 
 
-def _places(part: Part, steps: list[Step], move: Move) -> list[str]:
+def _places(part: Part, steps: list[PartChange], diff: TreeDiff) -> list[str]:
     if not part.path:
-        return follow_folder(part.name, move)
+        return follow_folder(part.name, diff)
     # A context about something in a file goes where that goes, not where the rest of it does.
-    tenants = [
+    paths_holding_symbols = [
         after.path
         for before, after in steps
         if before.path == part.path
-        and after.state in ALIVE
+        and after.state in FOUND
         and (after.path == part.path or _both_code_or_prose(part.path, after.path))
     ]
-    return tenants or heirs(part.path, part.blob, move)
+    return paths_holding_symbols or files_that_took_over_code(part.path, part.blob, diff)
 
 
 def _both_code_or_prose(one: str, other: str) -> bool:
@@ -184,13 +187,13 @@ def _both_code_or_prose(one: str, other: str) -> bool:
 def _path_part(part: Part, place: str, tree: Tree) -> Part:
     blob = tree.files.get(place, "")
     now = replace(part, name=place, state=State.PRESENT, path=place if blob else "", blob=blob)
-    return now.vouched() if part.state in _UNSEEN else now
+    return now.as_baseline() if part.state in _NEVER_FOUND else now
 
 
 def _evidence(
-    content: Content, passages: dict[Evidence, Followed], move: Move
+    content: Content, passages: dict[Evidence, TrackedPassage], diff: TreeDiff
 ) -> tuple[Evidence, ...]:
-    """Evidence that still stands points to its present place. The rest keeps its old link."""
+    """Evidence that is unchanged points to its present place. The rest keeps its old link."""
     moved = []
     for evidence in content.evidence:
         passage = passages.get(evidence)
@@ -199,10 +202,10 @@ def _evidence(
             place = (passage.part.path, match.start, match.end)
             if place != (evidence.path, evidence.start, evidence.end):
                 evidence = replace(
-                    evidence, path=place[0], start=place[1], end=place[2], commit=move.tree.commit
+                    evidence, path=place[0], start=place[1], end=place[2], commit=diff.tree.commit
                 )
         elif not passage and evidence.path and not evidence.commit:
-            change = move.vacated.get(evidence.path)
+            change = diff.removed.get(evidence.path)
             evidence = replace(evidence, path=change.path) if change else evidence
         moved.append(evidence)
     return tuple(moved)

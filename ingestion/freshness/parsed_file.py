@@ -1,4 +1,4 @@
-"""One version of one file, and how alike two pieces of code are."""
+"""One parsed version of a file, and the similarity of two pieces of code."""
 
 import re
 from collections import Counter
@@ -44,12 +44,12 @@ def last_word(symbol: str) -> str:
     return "".join(_IDENTIFIER.findall(name_parts(symbol)[-1])[-1:])
 
 
-def kept(old: Tokens, new: Tokens) -> float:
+def share_kept(old: Tokens, new: Tokens) -> float:
     """The share of `old` that is still in `new`, in any order."""
     return (old & new).total() / old.total() if old else 1.0
 
 
-def likeness(old: Tokens, new: Tokens) -> float:
+def similarity(old: Tokens, new: Tokens) -> float:
     """From 0 to 1. Additions, such as type annotations, count for less than losses."""
     if not old or not new:
         return float(old == new)
@@ -57,7 +57,7 @@ def likeness(old: Tokens, new: Tokens) -> float:
     return shared / old.total() / 2 + shared / (old.total() + new.total())
 
 
-class Source:
+class ParsedFile:
     def __init__(self, path: str, blob: str, text: str) -> None:
         self.path, self.blob, self.text = path, blob, text
         self._bodies: dict[str, Tokens] = {}
@@ -107,7 +107,7 @@ class Source:
         return self._bodies[name]
 
     def is_only_heading(self, name: str) -> bool:
-        """As an exception class is: a first line, and below it nothing but comments."""
+        """Whether it has no body but comments, like many exception classes."""
         found = self.definitions(name)
         return all(s.end > s.start and not _tokens(self._code[s.start : s.end]) for s in found)
 
