@@ -8,12 +8,20 @@ from typing import NamedTuple
 
 from contexts.models import Context, Freshness
 from contexts.scope import covers
-from ingestion.freshness.anchor import ALIVE, Part, State
-from ingestion.freshness.course import Course
+from ingestion.freshness.anchor import FOUND, Part, State
 from ingestion.freshness.explain import reasons
-from ingestion.freshness.judge import Verdict, doubts, judge, may_concern, troubles, wider_paths
-from ingestion.freshness.source import Source, identifiers, last_word
-from ingestion.freshness.tree import Move, Tree
+from ingestion.freshness.parsed_file import ParsedFile, identifiers, last_word
+from ingestion.freshness.tracker import AnchorTracker
+from ingestion.freshness.tracking import (
+    Tracked,
+    apply_diff,
+    may_affect,
+    parts_in_doubt,
+    paths_without_symbols,
+    recheck_keys,
+)
+from ingestion.freshness.tree import Tree
+from ingestion.freshness.tree_diff import TreeDiff
 from ingestion.git import Change, Snapshot, Worktree
 from ingestion.git.uncommitted import read_working_file, staged_changes, working_changes
 
@@ -38,54 +46,54 @@ class Impact:
     reasons: list[str]
 
 
-def between_commits(base: Snapshot, head: Snapshot) -> Move:
+def between_commits(base: Snapshot, head: Snapshot) -> TreeDiff:
     """`base` is the merge base, in the repository of `head`."""
-    return Move(Tree(head), base.commit)
+    return TreeDiff(Tree(head), base.commit)
 
 
-def up_to_checkout(base: Snapshot, head: Snapshot, worktree: Worktree, *, staged: bool) -> Move:
+def up_to_checkout(base: Snapshot, head: Snapshot, worktree: Worktree, *, staged: bool) -> TreeDiff:
     """With the checkout's staged changes or, without `staged`, all that are not committed."""
-    library = Tree(head).library
+    reader = Tree(head).reader
     files = {path: file.blob for path, file in base.files.items()}
     changes: dict[str, Change] = {}
     for change in (staged_changes if staged else working_changes)(worktree, base):
         if change.blob and not change.blob.strip("0"):
             change = change._replace(blob=f"{head.commit} {change.path}")
-            library.uncommitted[change.blob] = partial(
-                read_working_file, worktree.root, change.path
-            )
-            text = library.text(change.blob) if change.status == "M" else None
+            reader.uncommitted[change.blob] = partial(read_working_file, worktree.root, change.path)
+            text = reader.text(change.blob) if change.status == "M" else None
             # git also lists a file that was only saved again.
-            if text is not None and text == library.text(change.old_blob):
+            if text is not None and text == reader.text(change.old_blob):
                 continue
         changes[change.path] = change
     for change in changes.values():
         files.pop(change.old_path or change.path, None)
     files |= {path: change.blob for path, change in changes.items() if change.blob}
-    return Move(Tree(head, library, files), base.commit, list(changes.values()))
+    return TreeDiff(Tree(head, reader, files), base.commit, list(changes.values()))
 
 
-def context_impacts(contexts: Sequence[Context], change: Move, scanned_commit: str) -> list[Impact]:
+def context_impacts(
+    contexts: Sequence[Context], change: TreeDiff, scanned_commit: str
+) -> list[Impact]:
     """The active `contexts` that the change touches, those that it would outdate first.
 
     Anchors describe the scanned commit, so each is first updated to the change's base.
     """
     base = change.tree.at(change.since or "")
     assert base
-    to_base = Move.to(base, scanned_commit)
-    near = [
-        c for c in contexts if may_concern(c.content, change) or may_concern(c.content, to_base)
-    ]
-    course = Course(to_base, near)
+    to_base = TreeDiff.to(base, scanned_commit)
+    near = [c for c in contexts if may_affect(c.content, change) or may_affect(c.content, to_base)]
+    tracker = AnchorTracker(to_base, near)
     impacts = []
     for context in sorted(near, key=lambda context: context.scope_paths[:1]):
-        before = course.follow(context)
-        after = judge(before.content, before.anchor, change)
+        before = tracker.follow(context)
+        after = apply_diff(before.content, before.anchor, change)
         # An organization's standard does not stand or fall with one repository's code.
-        worse = context.repository_id and doubts(after.anchor) - doubts(before.anchor)
+        worse = context.repository_id and recheck_keys(after.anchor) - recheck_keys(before.anchor)
         places = list(islice(_places(before, after, change), MAX_PLACES))
         if worse:
-            doubted = (part for part in troubles(after.anchor) if part in after.anchor.passages)
+            doubted = (
+                part for part in parts_in_doubt(after.anchor) if part in after.anchor.passages
+            )
             places = places or [_passage_place(part, change) for part in doubted]
             impacts.append(Impact(context, places, after.freshness, reasons(after)))
         elif places and after.freshness != Freshness.GONE:
@@ -93,13 +101,15 @@ def context_impacts(contexts: Sequence[Context], change: Move, scanned_commit: s
     return sorted(impacts, key=lambda impact: (impact.becomes is None, impact.context.pk))
 
 
-def _places(before: Verdict, after: Verdict, change: Move) -> Iterator[Place]:
-    earlier = {(p.first_path, p.first_name): p for p in before.anchor.symbols if p.state in ALIVE}
+def _places(before: Tracked, after: Tracked, change: TreeDiff) -> Iterator[Place]:
+    earlier = {(p.first_path, p.first_name): p for p in before.anchor.symbols if p.state in FOUND}
     for part in after.anchor.symbols:
         old = earlier.get((part.first_path, part.first_name))
-        if part.state in ALIVE or old:
+        if part.state in FOUND or old:
             yield from _symbol_place(old, part, change)
-    scopes = {part.name for verdict in (before, after) for part in wider_paths(verdict.anchor)}
+    scopes = {
+        part.name for tracked in (before, after) for part in paths_without_symbols(tracked.anchor)
+    }
     if scopes := set(filter(change.touches, scopes)):
         for path, file in change.changes.items():
             if any(
@@ -108,11 +118,11 @@ def _places(before: Verdict, after: Verdict, change: Move) -> Iterator[Place]:
                 yield Place(path, _first_difference(change, path))
 
 
-def _symbol_place(old: Part | None, new: Part, change: Move) -> Iterator[Place]:
+def _symbol_place(old: Part | None, new: Part, change: TreeDiff) -> Iterator[Place]:
     if old and (old.blob, old.state) == (new.blob, new.state):
         return
-    source = change.tree.source(new.path)
-    was = _lines_of(old.name, change.tree.library.source(old.path, old.blob)) if old else {}
+    source = change.tree.file(new.path)
+    was = _lines_of(old.name, change.tree.reader.file(old.path, old.blob)) if old else {}
     now = _lines_of(new.name, source)
     if list(was.values()) == list(now.values()):
         return
@@ -122,7 +132,7 @@ def _symbol_place(old: Part | None, new: Part, change: Move) -> Iterator[Place]:
     yield Place(new.path, differing or unpaired or _first_difference(change, new.path), new.name)
 
 
-def _lines_of(name: str, source: Source | None) -> dict[int, str]:
+def _lines_of(name: str, source: ParsedFile | None) -> dict[int, str]:
     """The lines that define it or, where none do, those that mention it."""
     if source is None:
         return {}
@@ -132,13 +142,13 @@ def _lines_of(name: str, source: Source | None) -> dict[int, str]:
     return {n: source.lines[n - 1] for n in numbers if n <= len(source.lines)}
 
 
-def _passage_place(part: Part, change: Move) -> Place:
+def _passage_place(part: Part, change: TreeDiff) -> Place:
     reworded = part.state == State.ALTERED
     return Place(part.path, part.line if reworded else _first_difference(change, part.path))
 
 
-def _first_difference(change: Move, path: str) -> int | None:
-    old, new = change.earlier(path), change.tree.source(path)
+def _first_difference(change: TreeDiff, path: str) -> int | None:
+    old, new = change.earlier(path), change.tree.file(path)
     if new is None or (old and old.text == new.text):
         return None
     pairs = enumerate(zip(old.lines if old else (), new.lines, strict=False), 1)

@@ -70,7 +70,7 @@ def _checkout_of(typed: list[str], folder: Path) -> Worktree | None:
     """The one that absolute paths point at, else the launch folder's."""
     here = find_worktree(folder)
     pointed_at = next(iter(checkouts_meant(folder, paths=map(plain_path, typed))), None)
-    return here if pointed_at != here and here in with_superprojects(pointed_at) else pointed_at
+    return here if pointed_at != here and here in [*with_superprojects(pointed_at)] else pointed_at
 
 
 def _map_paths(value: Any, change: Callable[[str], object], is_path: bool = False) -> Any:
