@@ -7,7 +7,7 @@ from ingestion.file_tree.store import record_tree
 from ingestion.freshness.health import record_layout
 from ingestion.freshness.pending import follow_proposals
 from ingestion.freshness.step import check_freshness
-from ingestion.github.steps import on_github
+from ingestion.github import steps as github
 from ingestion.history.store import record_history
 from ingestion.learning import refine_if_configured
 from ingestion.owners.routing import route_proposals, store_code_owners
@@ -34,10 +34,10 @@ STEPS = [
 ]
 # These run after it has moved. A failure in one is shown and retried, and stops no other.
 FOLLOW_UPS = [
-    Step("Reading pull requests", on_github("pulls.mine_pulls")),
-    Step("Reading comments", on_github("remember.collect_remembered")),
-    Step("Checking awaited issues", on_github("issues.check_awaited_issues")),
-    Step("Checking open pull requests", on_github("pull_comments.comment_on_pulls")),
+    Step("Reading pull requests", github.read_pull_requests),
+    Step("Reading comments", github.read_comments),
+    Step("Checking awaited issues", github.check_issues),
+    Step("Checking open pull requests", github.check_open_pull_requests),
     Step("Refilling the queue", lambda run: refill_if_due(run.repository)),
     Step("Asking the language model", refine_if_configured),
     Step("Routing to owners", route_proposals),
