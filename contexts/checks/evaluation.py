@@ -1,0 +1,168 @@
+"""Which checks a change violates. Hooks, `check_diff`, pull requests and scans all ask here."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from contexts.checks.pairing import Versions, unpaired
+from contexts.checks.patterns import occurring
+from contexts.checks.texts import FileChange, Hit, Text
+from contexts.checks.values import Check, CheckType, Rule
+from contexts.checks.where import CheckIndex, Entry
+from contexts.scope import covers
+
+
+class Violation(NamedTuple):
+    rule: Rule
+    check: Check
+    path: str
+    # From 1. None if the change has no line that is at fault: for `keep`, or without a pattern.
+    line: int | None = None
+    # The line that was added or, for `keep`, removed.
+    text: str = ""
+    # For `keep`: where it stood before the change.
+    removed_line: int | None = None
+    excused: bool = False
+
+
+class Excuse(NamedTuple):
+    """A `teamlore: allow` comment that a change adds, or an older one that it makes use of."""
+
+    rule: Rule
+    path: str
+    line: int
+    text: str
+
+
+class Evaluation:
+    """Only what the change brings in counts. Matches that were there before never do."""
+
+    def __init__(self, rules: CheckIndex | Iterable[Rule], changes: Iterable[FileChange]) -> None:
+        self._index = rules if isinstance(rules, CheckIndex) else CheckIndex(rules)
+        self._changes = {change.path: change for change in changes}
+
+    @cached_property
+    def violations(self) -> list[Violation]:
+        return [violation for violation in self.all_violations if not violation.excused]
+
+    @cached_property
+    def all_violations(self) -> list[Violation]:
+        """Excused ones too, by context and place."""
+        files: dict[Entry, list[FileChange]] = {}
+        for change in self._changes.values():
+            for entry in self._entries_for(change):
+                files.setdefault(entry, []).append(change)
+        found = (v for entry, changes in files.items() for v in self._violations(*entry, changes))
+        return sorted(
+            dict.fromkeys(found), key=lambda v: (v.rule.id, v.path, v.line or v.removed_line or 0)
+        )
+
+    @cached_property
+    def excuses(self) -> list[Excuse]:
+        found: dict[tuple[int, str, int], Rule] = {}
+        for change in self._changes.values():
+            rules = {rule.id: rule for rule, _ in self._covering(change)}
+            for line, named in _added_excuses(change).items() if rules else ():
+                found |= {(id_, change.path, line): rules[id_] for id_ in named & rules.keys()}
+        for rule, _, path, number, *_, excused in self.all_violations:
+            if excused and number:
+                excuses = self._changes[path].after.excuses
+                line = min(n for n in excuses if n >= number - 2 and rule.id in excuses[n])
+                found[rule.id, path, line] = rule
+        return [
+            Excuse(found[id_, path, line], path, line + 1, self._changes[path].after.shown(line))
+            for id_, path, line in sorted(found)
+        ]
+
+    def _covering(self, change: FileChange) -> Sequence[Entry]:
+        entries = self._index.covering(change.path)
+        if change.old_path == change.path:
+            return entries
+        return list(dict.fromkeys([*entries, *self._index.covering(change.old_path)]))
+
+    def _entries_for(self, change: FileChange) -> Iterator[Entry]:
+        """The checks that look at the file and, if they have a pattern, may find it there."""
+        entries = self._covering(change)
+        present: set[str] = set()
+        if patterns := list(dict.fromkeys(check.pattern for _, check in entries if check.pattern)):
+            for side in (change.before, change.after):
+                present.update(occurring(patterns, side.content) if side.content else ())
+        return (entry for entry in entries if not entry[1].pattern or entry[1].pattern in present)
+
+    def _violations(self, rule: Rule, check: Check, files: list[FileChange]) -> Iterator[Violation]:
+        if not check.pattern:
+            found = [
+                Violation(rule, check, file.path, excused=_excuses_file(file, rule))
+                for file in files
+            ]
+        elif check.type == CheckType.KEEP:
+            found = list(self._removals(rule, check, files))
+        else:
+            found = list(_additions(rule, check, files))
+        if found and not self._changes_any(check.with_paths):
+            yield from found
+
+    def _changes_any(self, scopes: Sequence[str]) -> bool:
+        paths = (p for change in self._changes.values() for p in {change.path, change.old_path})
+        return bool(scopes) and any(covers(scope, path) for path in paths for scope in scopes)
+
+    def _removals(self, rule: Rule, check: Check, files: list[FileChange]) -> Iterator[Violation]:
+        versions = {_versions(check, file.before, file.after): file for file in files}
+        watched = set(versions)
+        if not unpaired(list(versions), any_text=True):
+            return
+        # It may have moved to a file that the check does not look at.
+        others = set(self._changes.values()) - set(files)
+        for file in (file for file in self._changes.values() if file in others):
+            versions[_versions(check, file.before, file.after)] = file
+        for found, hit in unpaired(list(versions), any_text=True):
+            if found in watched:
+                file = versions[found]
+                excused = _excuses_file(file, rule)
+                yield Violation(rule, check, file.path, None, hit.shown, hit.first + 1, excused)
+
+
+def _additions(rule: Rule, check: Check, files: list[FileChange]) -> Iterator[Violation]:
+    paths = {_versions(check, file.after, file.before): file.path for file in files}
+    # For `together`, another name or value that matches is what asks for the other file.
+    for found, hit in unpaired(list(paths), any_text=check.type == CheckType.FORBID):
+        # A file that is renamed out of the check's paths is no longer its concern.
+        if any(covers(scope, paths[found]) for scope in rule.paths_of(check)):
+            yield _at(hit, rule, check, paths[found])
+
+
+def _versions(check: Check, text: Text, other: Text) -> Versions:
+    hits = (side.matches(check.pattern, check.unless) for side in (text, other))
+    return Versions(text, other, *hits)
+
+
+def _at(hit: Hit, rule: Rule, check: Check, path: str) -> Violation:
+    return Violation(rule, check, path, hit.first + 1, hit.shown, excused=hit.is_excused(rule.id))
+
+
+def _added_excuses(change: FileChange) -> dict[int, set[int]]:
+    before, after = change.before, change.after
+    if not after.excuses:
+        return {}
+    earlier = Counter(before.bare_lines[line] for line in before.excuses)
+    added = {}
+    for line, named in after.excuses.items():
+        earlier[after.bare_lines[line]] -= 1
+        if earlier[after.bare_lines[line]] < 0:
+            added[line] = named
+    return added
+
+
+def _excuses_file(change: FileChange, rule: Rule) -> bool:
+    return any(rule.id in named for named in _added_excuses(change).values())
+
+
+def matches_in(index: CheckIndex, path: str, text: Text) -> Iterator[Violation]:
+    """Every match in a file of the patterns that look at it, however old."""
+    entries = [entry for entry in index.covering(path) if entry[1].pattern]
+    present = set(occurring(list(dict.fromkeys(c.pattern for _, c in entries)), text.content))
+    for rule, check in entries:
+        if check.pattern in present:
+            hits = {hit.first: hit for hit in reversed(text.matches(check.pattern, check.unless))}
+            yield from (_at(hits[line], rule, check, path) for line in sorted(hits))

@@ -1,0 +1,133 @@
+"""Tell a new match from an old one that was moved, reformatted or edited where it stands."""
+
+import re
+from bisect import bisect_left
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Hashable, Sequence
+from functools import cached_property
+
+from contexts.checks.texts import Hit, Text
+
+# Past this, similar lines are not looked for, and matches of equal text pair up.
+_MAX_COMPARISONS = 200_000
+_MAX_COMPARED_BYTES = 2_000
+
+
+class Versions:
+    """One file's matches on the side that may have gained some, and on the other side."""
+
+    def __init__(self, text: Text, other: Text, hits: list[Hit], other_hits: list[Hit]) -> None:
+        self.text, self.other, self.hits, self.other_hits = text, other, hits, other_hits
+
+    def place(self, hit: Hit) -> bytes | None:
+        """The nearest line above the match that each side has exactly once."""
+        anchors = self._anchors[hit.text]
+        above = bisect_left(anchors, hit.first)
+        return hit.text.bare_lines[anchors[above - 1]] if above else None
+
+    @cached_property
+    def _anchors(self) -> dict[Text, list[int]]:
+        ours, theirs = self.text.line_counts, self.other.line_counts
+        return {
+            side: [n for n, b in enumerate(side.bare_lines) if b and ours[b] == theirs[b] == 1]
+            for side in (self.text, self.other)
+        }
+
+
+Found = tuple[Versions, Hit]
+
+
+def unpaired(files: Sequence[Versions], *, any_text: bool) -> list[Found]:
+    """The matches that no match on the other side accounts for.
+
+    With `any_text`, a match that was edited in place is the same match even if its text differs.
+    """
+    gained = [(file, hit) for file in files for hit in file.hits]
+    lost = [(file, hit) for file in files for hit in file.other_hits]
+    if not gained:
+        return []
+    gained, lost = _pair_equal(lambda hit: hit.statement_keys, gained, lost)
+    if gained:
+        gained, lost = _without_rewrapped(files, gained, lost)
+    gained, lost = _pair_equal(lambda hit: hit.line_keys, gained, lost)
+    gained, lost = _pair_by(lambda file, hit: (file, file.place(hit), hit.matched), gained, lost)
+    if any_text:
+        gained, lost = _pair_by(lambda file, hit: (file, file.place(hit)), gained, lost)
+    return _pair_similar(gained, lost)[0]
+
+
+def _pair_equal(
+    code: Callable[[Hit], Hashable], gained: list[Found], lost: list[Found]
+) -> tuple[list[Found], list[Found]]:
+    """The nearest first, so that of two equal lines the new one is left."""
+    keys: list[Callable[[Versions, Hit], Hashable]] = [
+        lambda file, hit: (code(hit), file, file.place(hit), hit.matched, _neighbours(hit)),
+        lambda file, hit: (code(hit), file, hit.matched, _neighbours(hit)),
+        lambda file, hit: (code(hit), file, file.place(hit)),
+        lambda file, hit: (code(hit), file),
+        lambda file, hit: code(hit),
+    ]
+    for key in keys:
+        gained, lost = _pair_by(key, gained, lost)
+    return gained, lost
+
+
+def _without_rewrapped(
+    files: Sequence[Versions], gained: list[Found], lost: list[Found]
+) -> tuple[list[Found], list[Found]]:
+    """Layout can make or break a match, as in `a.b()` on two lines. Its statement is not new."""
+    growth = Counter(s.key for file in files for s in set(file.text.statements))
+    growth.subtract(s.key for file in files for s in set(file.other.statements))
+
+    def changed(matches: list[Found], sign: int) -> list[Found]:
+        return [
+            (file, hit)
+            for file, hit in matches
+            if len(keys := hit.statement_keys) > 1 or sign * growth[keys[0]] > 0
+        ]
+
+    return changed(gained, 1), changed(lost, -1)
+
+
+def _neighbours(hit: Hit) -> tuple[int, ...]:
+    lines = hit.text.bare_lines
+    around = (*lines[max(0, hit.first - 1) : hit.first], *lines[hit.last + 1 : hit.last + 2])
+    return tuple(map(hash, around))
+
+
+def _pair_by(
+    key: Callable[[Versions, Hit], Hashable], gained: list[Found], lost: list[Found]
+) -> tuple[list[Found], list[Found]]:
+    if not (gained and lost):
+        return gained, lost
+    waiting: dict[Hashable, deque[Found]] = defaultdict(deque)
+    for found in lost:
+        waiting[key(*found)].append(found)
+    left = []
+    for found in gained:
+        if same := waiting.get(key(*found)):
+            same.popleft()
+        else:
+            left.append(found)
+    return left, [found for same in waiting.values() for found in same]
+
+
+def _pair_similar(gained: list[Found], lost: list[Found]) -> tuple[list[Found], list[Found]]:
+    """Moved and slightly edited: the same match, on lines that share half of their other words."""
+    if len(gained) * len(lost) > _MAX_COMPARISONS:
+        return _pair_by(lambda file, hit: hit.matched, gained, lost)
+    waiting, left = [(found, _other_words(found[1])) for found in lost], []
+    for file, hit in gained:
+        words = _other_words(hit)
+        for index, ((_, old), old_words) in enumerate(waiting):
+            if old.matched == hit.matched and 2 * len(words & old_words) >= len(words | old_words):
+                del waiting[index]
+                break
+        else:
+            left.append((file, hit))
+    return left, [found for found, _ in waiting]
+
+
+def _other_words(hit: Hit) -> set[bytes]:
+    words = re.findall(rb"\w+", hit.text.lines[hit.first][:_MAX_COMPARED_BYTES])
+    return {word for word in words if word not in hit.matched}

@@ -1,0 +1,163 @@
+"""The two sides of a changed file, and the matches of a pattern in one of them."""
+
+import re
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Callable
+from functools import cached_property
+from itertools import accumulate, islice, pairwise
+from typing import NamedTuple
+
+from contexts.checks.patterns import compile_pattern
+
+MAX_MATCHES = 10_000
+_SHOWN_BYTES = 300
+# What formatters add, drop or exchange.
+_LAYOUT = b" \t\n\r\f\v,;\\"
+_OPEN_ENDS = (b"(", b"[", b",", b"\\", b"=", b"+", b"|", b"&", b"?", b"=>")
+_CONTINUATIONS = (b")", b"]", b",", b".", b"+ ", b"|", b"&&", b"?", b": ")
+_QUOTES = bytes.maketrans(b"'", b'"')
+_EXCUSE = re.compile(rb"teamlore:[ \t]*allow((?:[ \t,]*#\d{1,18}\b)+)", re.IGNORECASE)
+
+# Gives a file's content: empty if it is absent, and None if it cannot be read.
+Reader = Callable[[], bytes | None]
+
+
+def without_layout(text: bytes, keep: bytes = b"") -> bytes:
+    return text.translate(_QUOTES, _LAYOUT.translate(None, keep))
+
+
+class Statement(NamedTuple):
+    first_line: int
+    # Equal for statements that differ only in layout.
+    key: int
+
+
+class Text:
+    """One version of a file. Lines count from 0."""
+
+    def __init__(self, content: bytes) -> None:
+        self.content = content.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
+
+    @cached_property
+    def lines(self) -> list[bytes]:
+        return self.content.split(b"\n")
+
+    @cached_property
+    def bare_lines(self) -> list[bytes]:
+        """Without layout, so that reformatting leaves them equal."""
+        return without_layout(self.content, keep=b"\n").split(b"\n")
+
+    @cached_property
+    def line_counts(self) -> Counter[bytes]:
+        return Counter(self.bare_lines)
+
+    @cached_property
+    def statements(self) -> list[Statement]:
+        """For each line, the run of lines that a formatter could join into one."""
+        found: list[Statement] = []
+        lines = [line.strip() for line in self.lines]
+        for end, (line, following) in enumerate(pairwise([*lines, b""]), 1):
+            goes_on = line.endswith(_OPEN_ENDS) or following.startswith(_CONTINUATIONS)
+            if end == len(lines) or not goes_on:
+                start = len(found)
+                found += [Statement(start, hash(b"".join(self.bare_lines[start:end])))] * (
+                    end - start
+                )
+        return found
+
+    @cached_property
+    def excuses(self) -> dict[int, set[int]]:
+        """The contexts that a `teamlore: allow #7` names, by its line."""
+        found: dict[int, set[int]] = {}
+        for excuse in _EXCUSE.finditer(self.content) if b"#" in self.content else ():
+            named = map(int, re.findall(rb"\d+", excuse[1]))
+            found.setdefault(self.line_at(excuse.start()), set()).update(named)
+        return found
+
+    @cached_property
+    def _starts(self) -> list[int]:
+        return list(accumulate((len(line) + 1 for line in self.lines), initial=0))
+
+    def line_at(self, offset: int) -> int:
+        return bisect_right(self._starts, offset) - 1
+
+    def shown(self, line: int, offset: int = 0) -> str:
+        """The line, or of a very long one the part around `offset` in the file."""
+        column = max(0, offset - self._starts[line] - _SHOWN_BYTES // 2)
+        return self.lines[line][column : column + _SHOWN_BYTES].decode(errors="replace").strip()
+
+    def matches(self, pattern: str, unless: str = "") -> list["Hit"]:
+        hits = []
+        is_exempt: dict[int, bool] = {}
+        for match in islice(compile_pattern(pattern).finditer(self.content), MAX_MATCHES):
+            start, end = match.span()
+            matched = self.content[start:end]
+            # `^\s*x` starts in the empty lines above the line that is meant.
+            if matched.strip():
+                start, end = end - len(matched.lstrip()), start + len(matched.rstrip())
+            first, last = self.line_at(start), self.line_at(max(start, end - 1))
+            lines = range(first, last + 1) if unless else range(0)
+            for line in lines:
+                if line not in is_exempt:
+                    is_exempt[line] = bool(compile_pattern(unless).search(self.lines[line]))
+            if not any(is_exempt[line] for line in lines):
+                hits.append(Hit(self, first, last, start, without_layout(matched)))
+        return hits
+
+
+class Hit(NamedTuple):
+    """One match of a pattern."""
+
+    text: Text
+    first: int
+    last: int
+    offset: int
+    # What matched, without layout.
+    matched: bytes
+
+    @property
+    def line_keys(self) -> tuple[int, ...]:
+        return tuple(
+            hash(line) for line in self.text.bare_lines[self.first : self.last + 1] if line
+        )
+
+    @property
+    def statement_keys(self) -> tuple[int, ...]:
+        statements = dict.fromkeys(self.text.statements[self.first : self.last + 1])
+        return tuple(statement.key for statement in statements)
+
+    @property
+    def shown(self) -> str:
+        return self.text.shown(self.first, self.offset)
+
+    def is_excused(self, context_id: int) -> bool:
+        excuses = self.text.excuses
+        return any(context_id in excuses.get(n, ()) for n in range(self.first - 1, self.last + 1))
+
+
+def read_text(content: bytes | None) -> Text | None:
+    """None for a binary file too."""
+    return None if content is None or b"\0" in content else Text(content)
+
+
+class FileChange:
+    """A file that was added, edited, deleted or renamed. It is read only if a check needs it."""
+
+    def __init__(self, path: str, before: Reader, after: Reader, old_path: str | None = None):
+        self.path, self.old_path = path, old_path or path
+        self._readers = before, after
+
+    @cached_property
+    def _texts(self) -> tuple[Text, Text]:
+        before, after = (read_text(read()) for read in self._readers)
+        # With one side unknown, nothing can be said to be added or removed.
+        return (before, after) if before and after else (Text(b""), Text(b""))
+
+    @property
+    def before(self) -> Text:
+        return self._texts[0]
+
+    @property
+    def after(self) -> Text:
+        return self._texts[1]
