@@ -1,5 +1,1 @@
-"""Plain functions from a snapshot to candidates. `mine` runs them all."""
-
-from ingestion.miners.pipeline import mine
-
-__all__ = ["mine"]
+"""Plain functions from a snapshot to candidates. `pipeline.mine` runs them all."""

@@ -18,7 +18,7 @@ _TIMELESS = re.compile(r"https?://\S+|(?:RFC|PEP|section|§|HTTP/|TLS ?v?)[ -]?[
 _VERSION_OR_YEAR = re.compile(r"(?<![\w.])(?:v?\d+\.\d+(?:\.\d+)?|20[012]\d)(?!\.?\w)")
 
 
-def aged(snapshot: Snapshot, drafts: list[Draft]) -> list[Draft]:
+def discount_old_drafts(snapshot: Snapshot, drafts: list[Draft]) -> list[Draft]:
     past = earlier(snapshot, _OLD) if drafts else None
     if past is None:
         return drafts

@@ -5,17 +5,17 @@ from dataclasses import replace
 
 from contexts.redaction import redact
 from contexts.values import MAX_EVIDENCE, Content, Evidence, Kind, Source, fingerprint
-from ingestion.miners.ageing import aged
+from ingestion.miners.ageing import discount_old_drafts
 from ingestion.miners.code import Code
 from ingestion.miners.end_conditions import end_condition_in
 from ingestion.miners.kinds import kind_of
-from ingestion.miners.merging import Draft, merged
+from ingestion.miners.merging import Draft, merge_repeats
 from ingestion.miners.prose import word_count
 from ingestion.miners.ranking.cues import STRONG, cues
 from ingestion.miners.ranking.features import approval_features, context_features
 from ingestion.miners.ranking.model import model
 from ingestion.miners.ranking.passages import Origin, Passage
-from ingestion.miners.ranking.substance import weighed
+from ingestion.miners.ranking.substance import adjust_for_length
 from ingestion.miners.wording.records import revert_wording, trailer_wording
 from ingestion.miners.wording.statements import best_statement, statements
 from proposals.candidate import Candidate, Excerpt
@@ -30,7 +30,7 @@ _TRAILER_SCORE = 0.8
 
 def candidates(code: Code, shortlisted: Iterable[list[Passage]]) -> list[Candidate]:
     drafts = [d for passages in shortlisted if (d := draft(passages)) and _is_promising(d)]
-    best = merged(aged(code.snapshot, drafts))[:MAX_CANDIDATES]
+    best = merge_repeats(discount_old_drafts(code.snapshot, drafts))[:MAX_CANDIDATES]
     return [_candidate(code, draft) for draft in best]
 
 
@@ -52,7 +52,7 @@ def draft(passages: list[Passage]) -> Draft | None:
         return None
     usable = model("wording").chance(statement.features)
     approval = model("approval").chance(approval_features(worth, usable))
-    score = weighed(approval, passage, word_count(passage.text)) * statement.discount
+    score = adjust_for_length(approval, passage, word_count(passage.text)) * statement.discount
     said = f"{passage.text}\n{statement.summary}"
     kind = kind_of(said, is_guideline="in_contributor_doc" in passage.traits)
     return Draft(passages, kind, statement.summary, statement.why, score)
@@ -61,7 +61,8 @@ def draft(passages: list[Passage]) -> Draft | None:
 def _redacted(passage: Passage) -> Passage:
     """Rewording can part a secret from the words by which the queue would recognise it."""
     text, heading, code = map(redact, (passage.text, passage.heading, passage.code))
-    return replace(passage, text=text, heading=heading, code=code, attempt=redact(passage.attempt))
+    reverted = redact(passage.reverted_subject)
+    return replace(passage, text=text, heading=heading, code=code, reverted_subject=reverted)
 
 
 def _candidate(code: Code, best: Draft) -> Candidate:

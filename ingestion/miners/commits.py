@@ -1,15 +1,21 @@
 """Passages in commit messages: their prose, their trailers, and the reasons for reverts."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ingestion.git import Commit, Snapshot
 from ingestion.miners.blocks import MIN_WORDS, split_block
 from ingestion.miners.prose import Paragraph, paragraphs, word_count
 from ingestion.miners.ranking.cues import REASONS, cues
-from ingestion.miners.ranking.passages import Origin, Passage
-from ingestion.miners.reverts import Reverts, attempt, is_revert, reverted_hashes
+from ingestion.miners.ranking.passages import Message, Origin, Passage
+from ingestion.miners.reverts import (
+    find_reverts,
+    is_revert,
+    log_entry,
+    original_subject,
+    reverted_hashes,
+)
 
 TRAILER = re.compile(
     r"(decision|decided|constraint|workaround|convention|directive|plan|rejected):[ \t]+(?=\S)",
@@ -35,36 +41,41 @@ _ROUTINE = re.compile(
 _FIX = re.compile(r"\b(?:fix|bug|regression|crash|prevent|avoid|work ?around)", re.IGNORECASE)
 
 
-def is_routine(commit: Commit) -> bool:
+def is_routine(subject: str) -> bool:
     """A release, a version bump or a merge."""
-    return bool(_ROUTINE.match(commit.subject))
+    return bool(_ROUTINE.match(subject))
 
 
-def commit_passages(snapshot: Snapshot, commits: Iterable[Commit]) -> Iterator[Passage]:
-    """`commits` come newest first, so that a revert is met before what it undid."""
-    reverts = Reverts()
+def commit_passages(snapshot: Snapshot, commits: Sequence[Commit]) -> Iterator[Passage]:
+    """`commits` come newest first."""
+    reverted, redone = find_reverts([log_entry(commit) for commit in commits])
     for commit in commits:
-        if reverts.is_undone(commit):
+        if commit.hash in reverted or commit.hash in redone or _UPDATER.search(commit.author):
             continue
-        came_back = reverts.meet(commit)
-        if is_revert(commit):
-            if not came_back:
-                yield from _revert_passages(snapshot, commit)
-        elif _UPDATER.search(commit.author):
-            continue
-        elif commit.body or word_count(commit.subject) > 2 * MIN_WORDS:
-            yield from _trailer_passages(commit)
-            if commit.changes and not ("[bot]" in commit.author or is_routine(commit)):
-                yield from _prose_passages(commit, Origin.COMMIT, _paragraphs(commit))
+        message = Message(
+            commit.hash, commit.committed, commit.subject, commit.body, commit.changes
+        )
+        for passage in message_passages(snapshot, message):
+            if passage.origin != Origin.COMMIT or "[bot]" not in commit.author:
+                yield passage
 
 
-def _undone(snapshot: Snapshot, revert: Commit) -> Iterator[Commit]:
-    for hash_ in reverted_hashes(revert):
+def message_passages(snapshot: Snapshot, message: Message) -> Iterator[Passage]:
+    if is_revert(message.subject, message.body):
+        yield from _revert_passages(snapshot, message)
+    elif message.body or word_count(message.subject) > 2 * MIN_WORDS:
+        yield from _trailer_passages(message)
+        if message.changes and not is_routine(message.subject):
+            yield from _prose_passages(message, Origin.COMMIT, _paragraphs(message))
+
+
+def _reverted_commits(snapshot: Snapshot, revert: Message) -> Iterator[Commit]:
+    for hash_ in reverted_hashes(f"{revert.subject}\n{revert.body}"):
         if earlier := snapshot.at(hash_):
             yield from earlier.history(limit=1, changes=False)
 
 
-def _paragraphs(commit: Commit) -> list[Paragraph]:
+def _paragraphs(commit: Message) -> list[Paragraph]:
     """The body's prose. Line 0 is the subject, and the body starts on line 2."""
     lines = ["", ""]
     in_trailer = False
@@ -76,8 +87,8 @@ def _paragraphs(commit: Commit) -> list[Paragraph]:
     return [found for found in paragraphs(lines) if found.text not in commit.subject]
 
 
-def _prose_passages(commit: Commit, origin: Origin, found: list[Paragraph]) -> Iterator[Passage]:
-    lines = commit.message.split("\n")
+def _prose_passages(commit: Message, origin: Origin, found: list[Paragraph]) -> Iterator[Passage]:
+    lines = commit.lines
     squashed = sum(line.startswith("* ") for line in lines) > 1
     traits = {
         "squashed": squashed,
@@ -103,14 +114,14 @@ def _prose_passages(commit: Commit, origin: Origin, found: list[Paragraph]) -> I
         )
 
 
-def _revert_passages(snapshot: Snapshot, commit: Commit) -> Iterator[Passage]:
+def _revert_passages(snapshot: Snapshot, commit: Message) -> Iterator[Passage]:
     """A revert is knowledge only if it says why."""
     found = _paragraphs(commit)
     if not found:
         if '"' not in commit.subject and cues(commit.subject) & REASONS:
             yield from _prose_passages(commit, Origin.COMMIT, [])
         return
-    undone = list(_undone(snapshot, commit))
+    undone = list(_reverted_commits(snapshot, commit))
     # Forges copy the undone commit's own argument into the revert.
     argued = " ".join(" ".join(earlier.message.split()) for earlier in undone)
     own = [
@@ -119,14 +130,14 @@ def _revert_passages(snapshot: Snapshot, commit: Commit) -> Iterator[Passage]:
         if " ".join(paragraph.text.split()) not in argued
         and not paragraph.text.startswith('Revert "')
     ]
-    tried = attempt(undone[0].subject if len(undone) == 1 else commit.subject)
+    tried = original_subject(undone[0].subject if len(undone) == 1 else commit.subject)
     for passage in _prose_passages(commit, Origin.REVERT, own):
-        yield replace(passage, attempt=tried)
+        yield replace(passage, reverted_subject=tried)
 
 
-def _trailer_passages(commit: Commit) -> Iterator[Passage]:
+def _trailer_passages(commit: Message) -> Iterator[Passage]:
     """Trailers count in any paragraph, since squashing leaves them in the middle."""
-    lines = commit.message.split("\n")
+    lines = commit.lines
     for first, line in enumerate(lines):
         if not (first and TRAILER.match(line)):
             continue

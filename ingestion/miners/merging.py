@@ -73,7 +73,7 @@ def _alike(one: tuple[str, ...], other: tuple[str, ...]) -> bool:
     return len({*one} & {*other}) >= _SHARED_BY_LOOKALIKES * max(len({*one}), len({*other}))
 
 
-def merged(drafts: list[Draft]) -> list[Draft]:
+def merge_repeats(drafts: list[Draft]) -> list[Draft]:
     """Best first. Each fact keeps its best wording and gains the passages of the others."""
     facts: list[_Fact] = []
     holding: dict[str, list[_Fact]] = defaultdict(list)

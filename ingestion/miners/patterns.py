@@ -98,7 +98,11 @@ def changes_by_file(commits: Sequence[Commit]) -> tuple[dict[str, list[int]], di
     present: dict[str, str] = {}
     for number, commit in enumerate(commits):
         # Release tools edit the same files every time, and nobody has to remember them.
-        counts = _is_by_hand(commit) and not is_routine(commit) and len(commit.changes) <= MAX_FILES
+        counts = (
+            _is_by_hand(commit)
+            and not is_routine(commit.subject)
+            and len(commit.changes) <= MAX_FILES
+        )
         for change in commit.changes:
             path = present.get(change.path, change.path)
             if change.status == "R" and change.old_path:

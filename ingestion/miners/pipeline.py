@@ -10,6 +10,7 @@ from ingestion.miners.collect import Progress, file_passages
 from ingestion.miners.commits import commit_passages
 from ingestion.miners.patterns import mine_patterns
 from ingestion.miners.shortlist import shortlist
+from ingestion.miners.survival import Survival
 from ingestion.miners.written import mine_written
 from proposals.candidate import Candidate
 
@@ -26,7 +27,8 @@ def mine(
     """
     code, history = Code(snapshot), list(commits)
     passages = chain(file_passages(code, paths, progress), commit_passages(snapshot, history))
-    found = candidates(code, shortlist(code, passages, history))
+    survival = Survival(code, (change for commit in history for change in commit.changes))
+    found = candidates(code, shortlist(code, passages, survival))
     if paths is None:
         # A pattern shows only in the whole of history.
         found += mine_patterns(code, history)

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from contexts.values import MAX_EVIDENCE, fingerprint
-from ingestion.git import Commit
 from ingestion.miners.code import Code
 from ingestion.miners.ranking.features import text_features
 from ingestion.miners.ranking.model import model
@@ -18,11 +17,8 @@ _MAX_FROM_FILES = 900
 _MAX_FROM_COMMITS = 250
 
 
-def shortlist(
-    code: Code, passages: Iterable[Passage], commits: list[Commit]
-) -> list[list[Passage]]:
+def shortlist(code: Code, passages: Iterable[Passage], survival: Survival) -> list[list[Passage]]:
     """The most promising passages, scoped. Those with the same text are listed together."""
-    survival = Survival(code, commits)
     screen = model("screen")
     best_of_block: dict[str, tuple[float, Passage]] = {}
     for passage in passages:

@@ -1,38 +1,40 @@
 """What is left of a commit today: its scope, and whether it still holds."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import replace
+from functools import cached_property
 
-from ingestion.git import Change, Commit
+from ingestion.git import Change
 from ingestion.git.runner import decode_text
 from ingestion.miners.code import Code, is_source
 from ingestion.miners.files import is_example, place_traits
-from ingestion.miners.ranking.passages import Origin, Passage
+from ingestion.miners.ranking.passages import Message, Origin, Passage
 
 _FILES_COMPARED = 6
 _FILES_IN_SCOPE = 3
 _SYMBOLS_IN_SCOPE = 3
 # Shorter lines, such as `else:` or `}`, are found in any file.
-_TELLING_LINE = 10
+_MIN_LINE_LENGTH = 10
 _MIN_SURVIVAL = 0.3
 _COMMENT_MARKS = ("#", "//", "/*", "*")
 
 
 class Survival:
-    def __init__(self, code: Code, commits: Sequence[Commit]) -> None:
-        """`commits` come newest first."""
+    def __init__(self, code: Code, changes: Iterable[Change]) -> None:
+        """`changes` come newest first, and show which files were renamed."""
         self._code = code
-        paths = code.paths if commits else ()
-        self._sources = frozenset(p for p in paths if is_source(p) and not is_example(p))
         self._renamed: dict[str, str] = {}
-        for commit in commits:
-            for change in commit.changes:
-                if change.old_path and change.old_path not in code.snapshot.files:
-                    self._renamed.setdefault(change.old_path, self._today(change.path))
+        for change in changes:
+            if change.old_path and change.old_path not in code.snapshot.files:
+                self._renamed.setdefault(change.old_path, self.current_path(change.path))
 
-    def touches_code(self, commit: Commit) -> bool:
-        return any(self._today(change.path) in self._sources for change in commit.changes)
+    @cached_property
+    def _sources(self) -> frozenset[str]:
+        return frozenset(p for p in self._code.paths if is_source(p) and not is_example(p))
+
+    def touches_code(self, commit: Message) -> bool:
+        return any(self.current_path(change.path) in self._sources for change in commit.changes)
 
     def trace(self, passage: Passage) -> Passage | None:
         """The passage, scoped to the lines that its commit left; None if too few remain."""
@@ -41,7 +43,10 @@ class Survival:
         written = back = removed_in_all = 0
         alive: dict[str, list[int]] = {}
         for path, change in changes[:_FILES_COMPARED]:
-            before, after = self._telling_lines(change.old_blob), self._telling_lines(change.blob)
+            before, after = (
+                self._distinctive_lines(change.old_blob),
+                self._distinctive_lines(change.blob),
+            )
             added, removed = after - before, before - after
             today = {line.strip(): number for number, line in enumerate(self._code.lines(path), 1)}
             alive[path] = sorted(today[line] for line in added if line in today)
@@ -66,7 +71,7 @@ class Survival:
         traits = passage.traits if written else (*passage.traits, "only_removes")
         return self._scoped(replace(passage, survival=survival, traits=traits), alive)
 
-    def _in_folders(self, revert: Passage, commit: Commit) -> Passage | None:
+    def _in_folders(self, revert: Passage, commit: Message) -> Passage | None:
         """An attempt that only added files concerns the folders that held them."""
         sources = [change for change in commit.changes if is_source(change.path)]
         folders = sorted({change.path.rpartition("/")[0] for change in sources})
@@ -103,15 +108,15 @@ class Survival:
             traits=tuple(traits),
         )
 
-    def _changes(self, commit: Commit) -> list[tuple[str, Change]]:
+    def _changes(self, commit: Message) -> list[tuple[str, Change]]:
         """Changes to source files that still exist, under today's names; tests only if no other."""
-        changes = ((self._today(change.path), change) for change in commit.changes)
+        changes = ((self.current_path(change.path), change) for change in commit.changes)
         kept = [(path, c) for path, c in changes if path in self._sources]
         return [(path, c) for path, c in kept if "in_test" not in place_traits(path)] or kept
 
-    def _today(self, path: str) -> str:
+    def current_path(self, path: str) -> str:
         return self._renamed.get(path, path)
 
-    def _telling_lines(self, blob: str) -> set[str]:
+    def _distinctive_lines(self, blob: str) -> set[str]:
         lines = decode_text(self._code.snapshot.read_blob(blob) or b"").split("\n")
-        return {line for line in map(str.strip, lines) if len(line) >= _TELLING_LINE}
+        return {line for line in map(str.strip, lines) if len(line) >= _MIN_LINE_LENGTH}

@@ -11,7 +11,7 @@ _NAMES_SHOWN = 5
 def mine_proposals(run: ScanRun) -> None:
     if run.unchanged:
         return
-    from ingestion.miners import mine
+    from ingestion.miners.pipeline import mine
     from ingestion.miners.written import written_sources
 
     paths = None

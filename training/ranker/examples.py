@@ -5,15 +5,14 @@ import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from pathlib import Path
 
 from contexts.values import fingerprint
-from ingestion.git import Commit, Snapshot
+from ingestion.git import Snapshot
 from ingestion.miners.code import Code
 from ingestion.miners.collect import file_passages
 from ingestion.miners.commits import commit_passages
-from ingestion.miners.ranking.passages import Origin, Passage
+from ingestion.miners.ranking.passages import Message, Origin, Passage
 from ingestion.miners.shortlist import scope
 from ingestion.miners.survival import Survival
 
@@ -65,7 +64,7 @@ def _of_repository(
     name: str, snapshot: Snapshot, labels: list[dict[str, str]], more: list[dict]
 ) -> Iterator[Example]:
     code, commits = Code(snapshot), list(snapshot.history())
-    survival = Survival(code, commits)
+    survival = Survival(code, (change for commit in commits for change in commit.changes))
     by_place = defaultdict(list)
     repeats: Counter[str] = Counter()
     for passage in (*file_passages(code), *commit_passages(snapshot, commits)):
@@ -98,7 +97,7 @@ def _as_reference(row: dict, by_place: dict[str, list[Passage]]) -> dict[str, st
 
 def written_examples() -> Iterator[Example]:
     """The passages of written.txt."""
-    commit = Commit("", (), "", "", datetime.fromtimestamp(0, UTC), 0, "", "")
+    commit = Message("", 0, "", "", ())
     for section in (HERE / "written.txt").read_text(encoding="utf-8").split("\n[")[1:]:
         title, *lines = section.strip().split("\n")
         origin, label, *traits = title.rstrip("]").split()

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import NamedTuple
 
-from ingestion.git import Commit
+from ingestion.git import Change
 
 
 class Origin(StrEnum):
@@ -14,6 +15,21 @@ class Origin(StrEnum):
     COMMIT = "commit"
     REVERT = "revert"
     TRAILER = "trailer"
+
+
+class Message(NamedTuple):
+    """What was written about a change: a commit's message, or a pull request's description."""
+
+    # The commit that made or merged the change, and its time in seconds since the epoch.
+    hash: str
+    committed: int
+    subject: str
+    body: str
+    changes: tuple[Change, ...]
+
+    @property
+    def lines(self) -> list[str]:
+        return [self.subject, "", *self.body.split("\n")]
 
 
 @dataclass(slots=True)
@@ -27,11 +43,11 @@ class Passage:
     # As it was written.
     quote: str
     path: str = ""
-    commit: Commit | None = None
+    commit: Message | None = None
     # The title of its section, or the commit's subject.
     heading: str = ""
     # For a revert: the subject of the change that it undid.
-    attempt: str = ""
+    reverted_subject: str = ""
     # Passages of one comment or commit share a block; only the best of them is proposed.
     block: str = ""
     # What is known of its place, such as "in_test" or "above_definition".

@@ -1,4 +1,4 @@
-"""How much a passage explains. Judges who see the code mind this more than the labels do."""
+"""Raise long explanations; lower short remarks that give no reason."""
 
 import math
 import re
@@ -26,7 +26,7 @@ def gives_grounds(passage: Passage) -> bool:
     return bool(named & _GROUNDS or (named & _RULES and _SECOND_CLAUSE.search(passage.text)))
 
 
-def weighed(chance: float, passage: Passage, words: int) -> float:
+def adjust_for_length(chance: float, passage: Passage, words: int) -> float:
     """A few words without grounds label the code; a remark of some length explains it."""
     if words < _THIN_WORDS and not gives_grounds(passage):
         shift = _THIN

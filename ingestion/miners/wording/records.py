@@ -4,8 +4,9 @@ import re
 
 from contexts.values import MAX_SUMMARY, Kind
 from ingestion.miners.commits import REASON_TRAILER
+from ingestion.miners.kinds import kind_of
 from ingestion.miners.prose import sentences, word_count
-from ingestion.miners.ranking.passages import Passage
+from ingestion.miners.ranking.passages import Origin, Passage
 from ingestion.miners.wording.clauses import claim_and_reason, fit
 from ingestion.miners.wording.tidy import bare, bare_subject, capitalized, plain
 
@@ -32,8 +33,14 @@ def trailer_wording(passage: Passage) -> tuple[Kind, str, str]:
     return kind, summary, why
 
 
+def stated_wording(text: str, kind: Kind | None = None) -> tuple[Kind, str, str]:
+    """The kind, summary and why of a rule that a person typed. Redact `text` first."""
+    stated = f"{kind or kind_of(text)}: {' '.join(text.split())}"
+    return trailer_wording(Passage(Origin.TRAILER, stated, 1, 1, text))
+
+
 def revert_wording(passage: Passage) -> tuple[Kind, str, str]:
-    tried = bare_subject(passage.attempt)
+    tried = bare_subject(passage.reverted_subject)
     if _NO_ATTEMPT.match(tried) or word_count(tried) < 2:
         summary = fit(capitalized(bare(passage.heading)), MAX_SUMMARY)[0]
     else:

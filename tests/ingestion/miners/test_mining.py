@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 import pytest
 
 from ingestion.git import Snapshot
-from ingestion.miners import mine
+from ingestion.miners.pipeline import mine
 from proposals.spread import QUEUE_FLOOR
 from tests.gitrepo import GitRepo
 
