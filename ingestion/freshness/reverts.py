@@ -4,10 +4,7 @@ from collections.abc import Sequence
 
 from ingestion.freshness.anchor import Anchor
 from ingestion.freshness.tree_diff import MAX_COMMITS, TreeDiff
-from ingestion.git import Commit
-
-# A subject with fewer words, such as "Fix tests", names many changes.
-_DISTINCTIVE_SUBJECT = 3
+from ingestion.miners.reverts import LogEntry, find_reverts, log_entry
 
 
 def has_reverts(diff: TreeDiff) -> bool:
@@ -32,27 +29,9 @@ def reverting_commit(commits: Sequence[str], anchor: Anchor, diff: TreeDiff) -> 
             there = snapshot.at(commit)
             history = there.history(limit=1, changes=False) if there else ()
             diff.memo[key] = [source.subject for source in history]
-        if revert := _find_revert(commit, "".join(diff.memo[key]), later):
-            return revert
-    return ""
-
-
-def _find_revert(commit: str, subject: str, later: Sequence[Commit]) -> str:
-    """Newest first, so a revert that was itself reverted is passed over."""
-    from ingestion.miners.reverts import attempt, is_revert, reverted_hashes
-
-    subject = attempt(subject)
-    undone: set[str] = set()
-    hashes = {other.hash[:7] for other in later}
-    for other in later:
-        if other.hash[:7] in undone:
-            continue
-        named = {hash_[:7] for hash_ in reverted_hashes(other)}
-        undone |= named
-        # A rebase or squash changes the hash that a revert names, and leaves the subject.
-        same = len(subject.split()) >= _DISTINCTIVE_SUBJECT and attempt(other.subject) == subject
-        if commit[:7] in named or (same and is_revert(other) and not named & hashes):
-            return other.hash
-        if same and not is_revert(other):
-            break
+        source = LogEntry(commit, "".join(diff.memo[key]))
+        log = [log_entry(other) for other in later if not other.hash.startswith(commit)]
+        reverted_by, redone = find_reverts([*log, source])
+        if commit in reverted_by and reverted_by[commit] not in redone:
+            return reverted_by[commit]
     return ""

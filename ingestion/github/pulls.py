@@ -21,6 +21,7 @@ from ingestion.miners.commits import commit_passages
 from ingestion.miners.prose import paragraphs
 from ingestion.miners.ranking.passages import Origin, Passage
 from ingestion.miners.shortlist import shortlist
+from ingestion.miners.survival import Survival
 from ingestion.models import GitHubRepository, Scan
 from ingestion.scan_runs.run import ScanRun
 from proposals import models as proposals
@@ -85,7 +86,9 @@ def _mine_pull(
     merged = _as_commit(code, pull)
     since = replace(merged, changes=tuple(code.snapshot.changes_since(merged.hash)))
     if not is_bot(pull["user"]):
-        for passage, *_ in shortlist(code, commit_passages(code.snapshot, [merged]), [since]):
+        for passage, *_ in shortlist(
+            code, commit_passages(code.snapshot, [merged]), Survival(code, since.changes)
+        ):
             yield from _candidates(code, passage, pull["html_url"])
 
     renamed = {change.old_path: change.path for change in since.changes if change.old_path}

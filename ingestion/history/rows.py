@@ -9,7 +9,7 @@ from ingestion.history.categories import split_prefix
 from ingestion.history.classifier import categorise
 from ingestion.history.prose import without_trailers
 from ingestion.miners.ranking.cues import REASONS, cues
-from ingestion.miners.reverts import is_revert, reverted_hashes
+from ingestion.miners.reverts import log_entry
 from ingestion.models.history import Worth
 
 # PostgreSQL indexes no longer value.
@@ -73,7 +73,7 @@ class RowMaker:
         paths = [change.path for change in commit.changes]
         merge = len(commit.parents) > 1
         worth = int(_worth(commit, subject, body))
-        undoes = is_revert(commit) or "This reverts commit " in body
+        entry = log_entry(commit)
         row = CommitRow(
             commit.hash,
             self.author(commit),
@@ -82,8 +82,8 @@ class RowMaker:
             body,
             " ".join(categorise(subject, body, paths, merge)),
             worth,
-            undoes,
-            " ".join(reverted_hashes(commit)).lower() if undoes else "",
+            entry.is_revert,
+            entry.reverts,
         )
         changes = [
             ChangeRow(worth, self._path(c.path), c.status == "A", self._old_path(c.old_path))
