@@ -32,6 +32,9 @@ _GENERATED = re.compile(
 _ATTRIBUTE = re.compile(
     r"^([^#\s]\S*)\s(?:.*\s)?(-?)linguist-(?:vendored|generated)(=false)?", re.MULTILINE
 )
+_POSTMORTEM = re.compile(
+    r"post[-_ ]?mortem|(?<![a-z])(?:incidents?|outages?|rcas?)(?![a-z])", re.IGNORECASE
+)
 _MINIFIED_LINE = 400
 _TEST_CASE = re.compile(
     r"(^|/)test[-_](?!util|helper|support)[^/]*$|[._-](test|spec)s?\.\w+$|[a-z0-9]Tests?\.\w+$"
@@ -71,7 +74,16 @@ def minable_paths(snapshot: Snapshot, paths: Iterable[str]) -> Iterator[str]:
         for pattern, minus, false in _ATTRIBUTE.findall(snapshot.text(".gitattributes") or "")
         if not pattern.endswith("\\") and pattern != "!"
     )
-    return (path for path in paths if not (_NOT_THE_TEAMS.search(path) or marked.match_file(path)))
+    return (path for path in paths if is_teams_own(path) and not marked.match_file(path))
+
+
+def is_teams_own(path: str) -> bool:
+    """By its name, it is neither vendored, generated nor data."""
+    return not _NOT_THE_TEAMS.search(path)
+
+
+def is_postmortem(path: str) -> bool:
+    return bool(_POSTMORTEM.search(path))
 
 
 def is_generated(path: str, text: str) -> bool:

@@ -26,6 +26,9 @@ class Remark(NamedTuple):
     text: str
     url: str
     by_author: bool = False
+    # The login of whoever wrote it, and when.
+    author: str = ""
+    at: datetime | None = None
 
 
 class Thread(NamedTuple):
@@ -34,6 +37,8 @@ class Thread(NamedTuple):
     remarks: tuple[Remark, ...]
     # The hunk that was commented on.
     diff: str = ""
+    # Its lines changed after the first remark.
+    outdated: bool = False
 
 
 class MergedPull(NamedTuple):
