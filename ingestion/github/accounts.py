@@ -3,9 +3,10 @@
 import re
 import secrets
 from collections.abc import Iterator
+from ipaddress import ip_address
 from itertools import chain, islice
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, urlsplit
 from uuid import UUID
 
 from django.db import transaction
@@ -14,7 +15,7 @@ from django.db.models import QuerySet
 from contexts.access import Actor, Right
 from contexts.errors import Invalid
 from ingestion.github.auth import installation_clients
-from ingestion.github.client import Client
+from ingestion.github.client import Client, is_hosted
 from ingestion.models import GitHubAccount
 from ingestion.repositories.connect import vet_address
 from ingestion.repositories.encryption import can_decrypt, decrypt, encrypt
@@ -77,9 +78,15 @@ def registration_url(web_url: str, owner: str, state: str) -> str:
 
 
 def app_manifest(
-    *, home_url: str, redirect_url: str, setup_url: str, webhook_url: str, may_comment: bool
+    *,
+    home_url: str,
+    redirect_url: str,
+    setup_url: str,
+    webhook_url: str,
+    may_comment: bool,
+    web_url: str = "https://github.com",
 ) -> dict[str, Any]:
-    """Without `webhook_url`, as on a laptop, the App sends nothing and scans collect it all."""
+    """Where GitHub cannot reach `webhook_url`, the App sends nothing and scans collect it all."""
     manifest = {
         # App names are unique across GitHub. The person may change it there.
         "name": f"teamlore-{secrets.token_hex(3)}",
@@ -96,7 +103,19 @@ def app_manifest(
         },
     }
     hooks = {"hook_attributes": {"url": webhook_url}, "default_events": list(EVENTS)}
-    return manifest | hooks if webhook_url else manifest
+    return manifest | hooks if can_deliver(web_url, webhook_url) else manifest
+
+
+def can_deliver(web_url: str, webhook_url: str) -> bool:
+    """GitHub refuses a webhook that it cannot reach. An Enterprise Server sees private networks."""
+    host = (urlsplit(webhook_url).hostname or "localhost").rstrip(".")
+    try:
+        address = ip_address(host)
+        local, private = address.is_loopback or address.is_unspecified, not address.is_global
+    except ValueError:
+        local = host.rpartition(".")[2] == "localhost"
+        private = "." not in host or host.endswith((".local", ".internal"))
+    return not (local or (private and is_hosted(web_url)))
 
 
 def link_app(actor: Actor, web_url: str, code: str, webhook_id: UUID) -> GitHubAccount:

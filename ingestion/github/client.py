@@ -32,10 +32,14 @@ class GitHubError(UserError):
         return self.status in (404, 410)
 
 
-def api_url(web_url: str) -> str:
+def is_hosted(web_url: str) -> bool:
+    """Whether GitHub runs it, unlike an Enterprise Server."""
     host = urlsplit(web_url).netloc
-    hosted = host == "github.com" or host.endswith(".ghe.com")
-    return f"https://api.{host}" if hosted else f"{web_url}/api/v3"
+    return host == "github.com" or host.endswith(".ghe.com")
+
+
+def api_url(web_url: str) -> str:
+    return f"https://api.{urlsplit(web_url).netloc}" if is_hosted(web_url) else f"{web_url}/api/v3"
 
 
 def parse_time(text: str) -> datetime:
@@ -73,6 +77,14 @@ class Client:
             yield from page[within] if within else page
             following = response.links.get("next")
             url = url.join(following["url"]) if following else None
+
+    def pages_if_enabled(self, route: str, **query: Any) -> Iterator[Any]:
+        """As `pages`, for pull requests or issues, which a repository can turn off."""
+        try:
+            yield from self.pages(route, **query)
+        except GitHubError as error:
+            if not error.absent:
+                raise
 
     def _url(self, route: str, query: dict[str, Any]) -> httpx.URL:
         return httpx.URL(self._api + route, params=query or None)

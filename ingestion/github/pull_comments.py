@@ -30,7 +30,7 @@ def comment_on_pulls(run: ScanRun, linked: GitHubRepository) -> None:
         return
     branch = run.repository.branch or linked.default_branch
     query = {"state": "open", "base": branch, "sort": "updated", "direction": "desc"}
-    listing = islice(client.pages(f"{linked.route}/pulls", **query), MAX_OPEN_PULLS)
+    listing = islice(client.pages_if_enabled(f"{linked.route}/pulls", **query), MAX_OPEN_PULLS)
     active = takewhile(lambda pull: parse_time(pull["updated_at"]) >= since, listing)
     heads = {str(pull["number"]): pull["head"]["sha"] for pull in active}
     checked = {n: head for n, head in heads.items() if linked.checked_heads.get(n) == head}

@@ -12,10 +12,8 @@ from contexts.content import clean_text
 from contexts.values import Content, Evidence, Kind, Source, fingerprint
 from ingestion.github.auth import repository_client
 from ingestion.github.client import Client, format_time, parse_time
-from ingestion.github.people import is_bot, is_collaborator, may_push
-from ingestion.miners.kinds import kind_of
-from ingestion.miners.ranking import passages
-from ingestion.miners.wording.records import trailer_wording
+from ingestion.github.people import Collaborators, is_bot
+from ingestion.miners.wording.records import stated_wording
 from ingestion.models import GitHubRepository
 from ingestion.scan_runs.run import ScanRun
 from proposals.candidate import Candidate
@@ -58,14 +56,15 @@ def collect_remembered(run: ScanRun, linked: GitHubRepository) -> None:
     since = linked.comments_read_until or timezone.now() - FIRST_LOOK_BACK
     query = {"since": format_time(since), "sort": "updated", "direction": "asc"}
     found, latest, cut_at = [], since, []
-    began = timezone.now()
+    began, collaborators = timezone.now(), Collaborators(client, linked)
     for listing in ("pulls", "issues"):
-        pages = client.pages(f"{linked.route}/{listing}/comments", **query)
+        pages = client.pages_if_enabled(f"{linked.route}/{listing}/comments", **query)
         for number, comment in enumerate(islice(pages, MAX_COMMENTS), 1):
             latest = max(latest, updated := parse_time(comment["updated_at"]))
             if number == MAX_COMMENTS:
                 cut_at.append(updated)
-            if (texts := remembered(comment["body"])) and _may_ask(client, linked, comment):
+            texts = remembered(comment["body"])
+            if texts and not is_bot(comment["user"]) and collaborators.wrote(comment):
                 paths = _scope(client, linked, comment)
                 found += [_candidate(text, paths, comment) for text in texts]
     with transaction.atomic():
@@ -75,11 +74,6 @@ def collect_remembered(run: ScanRun, linked: GitHubRepository) -> None:
         # The listings are read one after the other, so neither may run ahead of the other.
         linked.comments_read_until = min(latest, began, *cut_at)
         linked.save(update_fields=["comments_read_until"])
-
-
-def _may_ask(client: Client, linked: GitHubRepository, comment: dict[str, Any]) -> bool:
-    user = comment["user"]
-    return not is_bot(user) and (is_collaborator(comment) or may_push(client, linked, user))
 
 
 def _scope(client: Client, linked: GitHubRepository, comment: dict[str, Any]) -> tuple[str, ...]:
@@ -102,8 +96,7 @@ def _without_kind(text: str) -> str:
 def _candidate(text: str, paths: tuple[str, ...], comment: dict[str, Any]) -> Candidate:
     named, statement = _KIND.match(text), _without_kind(text)
     # Redacted before it is cut to a summary: half a secret is not recognised.
-    trailer = f"{named[1] if named else kind_of(statement)}: {clean_text(statement)}"
-    wording = trailer_wording(passages.Passage(passages.Origin.TRAILER, trailer, 1, 1, text))
+    wording = stated_wording(clean_text(statement), Kind(named[1].lower()) if named else None)
     evidence = Evidence(Source.REVIEW, comment.get("path"), quote=text, url=comment["html_url"])
     content = Content(*wording, scope_paths=paths, evidence=(evidence,))
     return Candidate(content, (fingerprint(statement),), score=1)

@@ -59,12 +59,9 @@ def set_commenting(actor: Actor, linked: GitHubRepository, wanted: bool) -> None
         actor.audit("enabled" if wanted else "disabled", subject, linked.repository)
 
 
-def git_credential(linked: GitHubRepository) -> str:
-    return f"x-access-token:{repository_client(linked.account, linked.full_name).token}"
-
-
 def git_access(linked: GitHubRepository) -> Access:
-    return Access(linked.clone_url, settings.GIT_TIMEOUT, git_credential(linked))
+    token = repository_client(linked.account, linked.full_name).token
+    return Access(linked.clone_url, settings.GIT_TIMEOUT, f"x-access-token:{token}")
 
 
 def follow_repository(linked: GitHubRepository) -> None:

@@ -1,7 +1,5 @@
 """What a scan asks of GitHub. For any other repository it costs one query and imports nothing."""
 
-from collections.abc import Callable
-
 from contexts.models import Repository
 from ingestion.git.clone import Access
 from ingestion.models import GitHubRepository
@@ -51,12 +49,3 @@ def check_open_pull_requests(run: ScanRun) -> None:
         from ingestion.github.pull_comments import comment_on_pulls
 
         comment_on_pulls(run, linked)
-
-
-def on_github(function: str) -> Callable[[ScanRun], None]:
-    return {
-        "pulls.mine_pulls": read_pull_requests,
-        "remember.collect_remembered": read_comments,
-        "issues.check_awaited_issues": check_issues,
-        "pull_comments.comment_on_pulls": check_open_pull_requests,
-    }[function]

@@ -51,6 +51,7 @@ class Hosted:
         self.git = hub.repository(full_name)
         self.git.commit({"README.md": f"# {full_name}\n"})
         self.pulls, self.issues, self.writers = [], {}, set()
+        self.private_members, self.has_pull_requests = set(), True
         self.comments = {"pulls": [], "issues": []}
 
     def record(self):
@@ -59,6 +60,7 @@ class Hosted:
             "full_name": self.full_name,
             "default_branch": "main",
             "private": True,
+            "has_pull_requests": self.has_pull_requests,
         }
 
     def open_pull(self, files, title="Change things", body=None, user=ADA):
@@ -73,6 +75,7 @@ class Hosted:
             "merge_commit_sha": None,
             "html_url": f"{self.hub.url}/{self.full_name}/pull/{number}",
             "base": {"ref": "main"},
+            "own_commits": [],
             "files": [{"filename": name, "status": "modified"} for name in files],
         }
         self.pulls.append(pull)
@@ -82,13 +85,24 @@ class Hosted:
     def push(self, pull, files):
         self.git.git("switch", f"pull-{pull['number']}")
         head = self.git.commit(files, "Work")
+        written = datetime.fromisoformat(self.git.git("log", "-1", "--format=%aI"))
+        described = {"message": "Work", "author": {"date": stamp(written.astimezone(UTC))}}
+        pull["own_commits"].append({"sha": head, "commit": described})
         self.git.git("update-ref", f"refs/pull/{pull['number']}/head", head)
         self.git.git("switch", "main")
         pull.update(head={"sha": head}, updated_at=self.hub.now())
         return pull
 
-    def merge(self, pull):
-        self.git.git("merge", "--no-ff", f"pull-{pull['number']}", "-m", "Merge pull request")
+    def merge(self, pull, method="merge"):
+        """After a rebase, `merge_commit_sha` is the last of the copied commits."""
+        branch = f"pull-{pull['number']}"
+        if method == "rebase":
+            self.git.git("cherry-pick", f"main..{branch}")
+        elif method == "squash":
+            self.git.git("merge", "--squash", branch)
+            self.git.commit(message=pull["title"])
+        else:
+            self.git.git("merge", "--no-ff", branch, "-m", "Merge pull request")
         now = self.hub.now()
         pull.update(state="closed", merged_at=now, updated_at=now, merge_commit_sha=self.git.head)
         return pull
@@ -105,7 +119,7 @@ class Hosted:
             "html_url": f"{pull['html_url']}#{'discussion_r' if path else 'issuecomment-'}{number}",
         }
         comment |= {"performed_via_github_app": {"id": APP_ID} if user == APP_BOT else None}
-        comment |= {"path": path} if path else {}
+        comment |= {"path": path, "line": 1, "diff_hunk": "@@ -0,0 +1 @@"} if path else {}
         comment |= {"in_reply_to_id": reply_to["id"]} if reply_to else {}
         self.comments["pulls" if path else "issues"].append(comment)
         return comment
@@ -123,6 +137,10 @@ class Handler(GitHandler):
             self.api(url.path.removeprefix("/api/v3"))
         elif url.path.endswith("/settings/apps/new"):
             self.server.manifest = json.loads(dict(parse_qsl(self.body.decode()))["manifest"])
+            hook = self.server.manifest.get("hook_attributes", {}).get("url", "")
+            if urlsplit(hook).hostname in ("localhost", "127.0.0.1", "::1"):
+                self.reply(422, b"Hook url is not supported because it isn't reachable")
+                return
             back = urlencode({"code": "one-time", "state": self.query["state"]})
             self.reply(302, headers={"Location": f"{self.server.manifest['redirect_url']}?{back}"})
         elif url.path.endswith("/installations/new"):
@@ -193,21 +211,25 @@ class Handler(GitHandler):
         match self.command, rest:
             case "GET", []:
                 self.json(hosted.record())
+            case _, ["pulls", *_] if not hosted.has_pull_requests:
+                self.json({"message": "Not Found"}, 404)
             case "GET", ["pulls"]:
                 listed = [pull for pull in hosted.pulls if pull["state"] == self.query["state"]]
                 base = self.query.get("base")
                 self.page(self.ordered(p for p in listed if base in (None, p["base"]["ref"])))
             case "GET", [kind, "comments"]:
                 since = self.query["since"]
-                self.page(
-                    self.ordered(c for c in hosted.comments[kind] if c["updated_at"] >= since)
-                )
+                comments = self.comments(hosted, kind)
+                self.page(self.ordered(c for c in comments if c["updated_at"] >= since))
             case "GET", [kind, number, "comments"]:
-                self.page([c for c in hosted.comments[kind] if c["on"] == int(number)])
+                self.page([c for c in self.comments(hosted, kind) if c["on"] == int(number)])
+            case "GET", ["pulls", number, "commits"]:
+                self.page(pulls[number]["own_commits"])
             case "GET", ["pulls", number, "files"]:
                 self.page(pulls[number]["files"])
             case "GET", ["collaborators", login, "permission"]:
-                self.json({"permission": "write" if login in hosted.writers else "read"})
+                writes = login in hosted.writers | hosted.private_members
+                self.json({"permission": "write" if writes else "read"})
             case "GET", ["issues", number] if int(number) in hosted.issues:
                 self.json(hosted.issues[int(number)])
             case "POST", ["issues", number, "comments"]:
@@ -225,6 +247,15 @@ class Handler(GitHandler):
             case _:
                 self.json({"message": "Not Found"}, 404)
         return None
+
+    def comments(self, hosted, kind):
+        """To an App, a private member of the organization looks like any contributor."""
+        hidden = () if TOKEN in self.headers["Authorization"] else hosted.private_members
+        masked = {"author_association": "CONTRIBUTOR"}
+        return [
+            comment | masked if (comment["user"] or {}).get("login") in hidden else comment
+            for comment in hosted.comments[kind]
+        ]
 
     def ordered(self, items):
         assert self.query["sort"] == "updated"

@@ -13,6 +13,7 @@ from django.urls import reverse
 
 from contexts.errors import Conflict
 from contexts.models import AuditEvent, Repository
+from ingestion.github.accounts import app_manifest
 from ingestion.github.client import api_url
 from ingestion.github.repositories import connect_picked
 from ingestion.models import Connection, GitHubAccount, GitHubRepository, Scan
@@ -273,3 +274,23 @@ def test_a_mistyped_folder_can_be_replaced_by_a_url(owner, github, shop, tmp_pat
     assert "There is no folder" in scan_now(repository).errors[0]
     connect_from_page(owner, f"{github.url}/acme/shop", repository, credential=TOKEN)
     assert scan_now(repository).commit == shop.git.head
+
+
+@pytest.mark.parametrize(
+    ("server", "on_github", "on_enterprise"),
+    [
+        ("https://lore.acme.com", True, True),
+        ("https://10.1.2.3", False, True),
+        ("http://lore:8000", False, True),
+        ("http://localhost:8000", False, False),
+        ("http://lore.localhost", False, False),
+        ("http://127.0.0.1:8000", False, False),
+        ("http://[::1]:8000", False, False),
+        ("", False, False),
+    ],
+)
+def test_a_manifest_has_a_webhook_only_where_github_reaches(server, on_github, on_enterprise):
+    urls = dict.fromkeys(("home_url", "redirect_url", "setup_url", "webhook_url"), server)
+    for web_url, hooked in (("https://github.com", on_github), ("https://g.acme", on_enterprise)):
+        manifest = app_manifest(**urls, may_comment=False, web_url=web_url)
+        assert ("hook_attributes" in manifest, "default_events" in manifest) == (hooked, hooked)

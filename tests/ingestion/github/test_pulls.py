@@ -4,6 +4,8 @@ import pytest
 from django.utils import timezone
 
 from ingestion.github.remember import remembered
+from ingestion.github.repositories import set_commenting
+from ingestion.github.threads import review_threads
 from ingestion.models import GitHubAccount
 from ingestion.scanning import steps
 from ingestion.scanning.scanner import scan_now
@@ -65,6 +67,61 @@ def test_bots_strangers_and_code_that_is_gone_are_skipped(shop, scan):
     scan()
 
     assert found() == {}
+
+
+@pytest.mark.parametrize("account", ["app"], indirect=True)
+def test_private_members_count_and_are_asked_about_once(github, shop, scan):
+    shop.private_members.add("grace")
+    grace = {"login": "grace", "type": "User"}
+    pull = shop.merge(shop.open_pull({"pay.py": CHARGE}))
+    comment = shop.comment(pull, NEVER_RETRY, "pay.py", grace)
+    shop.comment(pull, "Thanks!", "pay.py", grace)
+    scan()
+
+    assert found().keys() == {comment["html_url"]}
+    assert sum("/grace/permission" in call for call in github.api_calls()) == 1
+
+
+@pytest.mark.parametrize("method", ["merge", "squash", "rebase"])
+def test_a_description_covers_all_of_its_pull_request_and_no_more(shop, scan, method):
+    pull = shop.open_pull({"db.py": POOL}, TITLE, DESCRIPTION)
+    shop.push(pull, {"pay.py": CHARGE})
+    shop.git.commit({"other_db.py": POOL.replace("=", "= 1 +")}, "Work")
+    shop.merge(pull, method)
+    scan()
+
+    scope = found()[pull["html_url"]].scope_paths
+    assert "db.py" in scope and "other_db.py" not in scope
+
+
+def test_a_repository_with_pull_requests_turned_off_scans_cleanly(owner, shop, linked, scan):
+    shop.has_pull_requests = False
+    set_commenting(owner, linked.github, True)
+    issue = {"number": 1, "html_url": f"{shop.hub.url}/acme/shop/issues/1"}
+    shop.comment(issue, "/teamlore remember Money is kept in cents")
+    scan()
+
+    assert len(found()) == 1 and list(review_threads(linked)) == []
+
+
+def test_review_threads_are_offered_newest_first_without_strangers(github, shop, linked):
+    oldest, skipped, pull = (shop.merge(shop.open_pull({f"{n}.py": CHARGE})) for n in "abc")
+    shop.open_pull({"open.py": CHARGE})
+    question = shop.comment(pull, "Why not retry?", "c.py", {"login": "bob", "type": "User"})
+    question["line"] = None
+    shop.comment(pull, "Buy my course", "c.py", PASSER_BY, "NONE", question)
+    shop.comment(pull, NEVER_RETRY, "c.py", reply_to=question)
+
+    newest, other = review_threads(linked, skip=lambda number: number == skipped["number"])
+    [thread] = newest.threads
+    assert [(r.text, r.by_author) for r in thread.remarks] == [
+        ("Why not retry?", False),
+        (NEVER_RETRY, True),
+    ]
+    assert (thread.path, thread.outdated) == ("c.py", True)
+    assert (other.number, other.threads) == (oldest["number"], ())
+    assert not any(f"/{skipped['number']}/" in call for call in github.api_calls())
+    assert len(list(review_threads(linked, limit=1))) == 1
 
 
 def test_a_rate_limit_halfway_loses_nothing(github, shop, linked, scan):
