@@ -3,6 +3,7 @@
 import os
 import posixpath
 import re
+from collections.abc import Callable
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -52,6 +53,37 @@ def path_in_checkout(typed: str, root: Path, folder: Path | None = None) -> str 
     if not path.is_relative_to(root):
         path = Path(os.path.realpath(path))
     return path.relative_to(root).as_posix() if path.is_relative_to(root) else None
+
+
+def path_from_label(
+    typed: str,
+    *,
+    root: str = "",
+    repository: str = "",
+    fit: Callable[[str], int] = lambda path: 0,
+    guess: bool = False,
+) -> str | None:
+    """The path from the root for a caller whose disk cannot be seen, or None if it is outside.
+
+    An absolute path is cut after `root`, if the caller has said where that is, or else after a
+    folder named like the `repository`. `fit` chooses among several cuts. With `guess`, a path
+    that has no such folder is cut wherever it fits best.
+    """
+    path = posixpath.normpath(plain_path(typed))
+    if not is_absolute(path):
+        return None if path.split("/")[0] == ".." else path
+    if root:
+        prefix = plain_path(root).rstrip("/") + "/"
+        head, on_windows = path[: len(prefix)], prefix[1:2] == ":"
+        same = head == prefix or (on_windows and head.lower() == prefix.lower())
+        return path[len(prefix) :] if same else None
+    names = [name for name in path.split("/") if name]
+    project = repository.rpartition("/")[2].casefold()
+    starts = [n + 1 for n, name in enumerate(names) if name.casefold() == project]
+    if not (starts or guess):
+        return None
+    cuts = ["/".join(names[start:]) for start in starts or range(len(names))]
+    return max(cuts, key=fit, default="") or "."
 
 
 def _only_near(path: str, root: Path, folder: Path) -> bool:

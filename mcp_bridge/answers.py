@@ -1,34 +1,40 @@
-"""Retrieval for a caller who may be in a checkout: MCP tools, hooks and `teamlore context`."""
+"""Retrieval for a caller who may be in a checkout: MCP tools, hooks, REST and the terminal."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from contexts.access import Actor
-from contexts.errors import Invalid
-from contexts.paths import path_in_checkout
 from contexts.retrieval import Answer, Query, retrieve
+from contexts.retrieval.by_scope import depth_in_scopes
+from contexts.retrieval.indexes import current_index
 from ingestion.freshness.checkout import checkout_view
 from ingestion.repositories.locate import Located
-from mcp_bridge.near_misses import describe, near_misses
+from mcp_bridge.paths import CheckoutPaths, LabelPaths, PathReader
+
+
+def path_reader(actor: Actor, located: Located, folder: Path | None = None) -> PathReader:
+    """`folder` is where the caller runs, if that is on this machine."""
+    if located.root:
+        return CheckoutPaths(located.root, folder)
+
+    def fit(path: str) -> int:
+        index = current_index(actor.organization).of_repository(located.repository.pk)
+        return depth_in_scopes(index, path)
+
+    return LabelPaths(located.repository.name, fit)
 
 
 def answer_query(actor: Actor, located: Located, query: Query, folder: Path | None) -> Answer:
-    """`query.paths` are as the caller typed them, in `folder` if they are on this machine."""
-    notes = [located.note] if located.note else []
-    if located.root is None:
-        return retrieve(actor, located.repository, query, notes=notes)
-    found = {path: path_in_checkout(path, located.root, folder) for path in query.paths}
-    inside = [path for path in found.values() if path]
-    if outside := [typed for typed, path in found.items() if path is None]:
-        problem = f"{outside[0][:200]} is outside {located.root}"
-        if not (inside or query.symbols or query.intent):
-            raise Invalid("paths", f"{problem}. Give paths from the repository root.")
-        notes.append(f"Paths outside the repository were ignored: {problem}.")
-    # A hook has no folder: its paths are those that a tool really used.
-    placed = [(typed, path) for typed, path in found.items() if path and folder]
-    for path, meant in near_misses(located.root, placed).items():
-        outcome = "Ask again with the one you mean." if meant[1:] else "That file is included."
-        notes.append(f"{describe(path, meant)} {outcome}")
-        inside += [] if meant[1:] else meant
-    checkout = checkout_view(located.root, located.repository)
-    return retrieve(actor, located.repository, replace(query, paths=inside), checkout, notes)
+    """`query.paths` are as the caller typed them."""
+    only_paths = not (query.symbols or query.intent)
+    reader = path_reader(actor, located, folder)
+    paths, notes = reader.to_ask(query.paths, "paths", required=only_paths)
+    return answer_exact(actor, located, replace(query, paths=paths), notes)
+
+
+def answer_exact(actor: Actor, located: Located, query: Query, notes: Sequence[str] = ()) -> Answer:
+    """`query.paths` are from the root already, as a hook's are."""
+    checkout = checkout_view(located.root, located.repository) if located.root else None
+    notes = [located.note, *notes] if located.note else notes
+    return retrieve(actor, located.repository, query, checkout, notes)

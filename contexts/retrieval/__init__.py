@@ -4,17 +4,18 @@ Importing this is cheap: numpy and the embedding model load with the first inten
 """
 
 from contexts.retrieval.answer import answer_json, find_matches, retrieve
-from contexts.retrieval.query import Answer, CheckoutView, Match, Query
-from contexts.retrieval.usage import count_served, save_counts
+from contexts.retrieval.query import Answer, CheckoutView, ContextMatch, Query
+from contexts.retrieval.usage import count_served, save_counts, saving_in_background
 
 __all__ = [
     "Answer",
     "CheckoutView",
-    "Match",
+    "ContextMatch",
     "Query",
     "answer_json",
     "count_served",
     "find_matches",
     "retrieve",
     "save_counts",
+    "saving_in_background",
 ]

@@ -8,17 +8,11 @@ from contexts.access import Actor
 from contexts.content import one_line
 from contexts.errors import NotFound
 from contexts.models import Context, Freshness, Repository
-from contexts.retrieval.by_scope import (
-    ScopeHit,
-    by_tags,
-    match_scope,
-    path_from_label,
-    repository_wide,
-)
-from contexts.retrieval.query import MAX_ANSWER, Answer, CheckoutView, Match, Query
+from contexts.retrieval.by_scope import ScopeHit, by_tags, match_scope, repository_wide
+from contexts.retrieval.indexes import OrganizationIndex, RepositoryIndex, current_index
+from contexts.retrieval.query import MAX_ANSWER, Answer, CheckoutView, ContextMatch, Query
 from contexts.retrieval.ranking import Ranking, narrowest_first
 from contexts.retrieval.rendering import Detail, fit
-from contexts.retrieval.shelves import Library, Shelf, current_library
 from contexts.serialization import context_json
 
 if TYPE_CHECKING:
@@ -36,7 +30,7 @@ _FOOTER_ROOM = 300
 
 @dataclass
 class _Section:
-    matches: list[Match]
+    matches: list[ContextMatch]
     lines: list[str]
     omitted: int
     # The offset at which the next answer would go on.
@@ -45,10 +39,10 @@ class _Section:
 
 
 @dataclass
-class _Search:
-    """One query against one shelf."""
+class _IndexSearch:
+    """One query against one index."""
 
-    shelf: Shelf
+    index: RepositoryIndex
     repository: Repository | None
     query: Query
     intent: "Intent | None"
@@ -56,23 +50,23 @@ class _Search:
 
     def __post_init__(self) -> None:
         self._scope: dict[int, ScopeHit] = {}
-        self._judged: dict[int, Context | None] = {}
+        self._servable: dict[int, Context | None] = {}
         self.ranking: Ranking = self._rank()
 
     def _rank(self) -> Ranking:
-        shelf, query, with_gone = self.shelf, self.query, self.checkout is not None
+        index, query, with_gone = self.index, self.query, self.checkout is not None
         if query.ids:
-            known = shelf.contexts(query.ids)
+            known = index.contexts(query.ids)
             return Ranking([pk for pk in dict.fromkeys(query.ids) if known[pk]])
-        scope = match_scope(shelf, query.paths, query.symbols)
+        scope = match_scope(index, query.paths, query.symbols)
         if query.is_briefing or "." in query.paths:
-            scope = repository_wide(shelf) | scope
+            scope = repository_wide(index) | scope
         self._scope = scope
         if self.intent is None:
             return narrowest_first(query, scope, with_gone=with_gone)
         from contexts.retrieval.selection import select
 
-        return select(shelf, query, self.intent, scope, self._withheld, with_gone=with_gone)
+        return select(index, query, self.intent, scope, self._withheld, with_gone=with_gone)
 
     def _withheld(self, ids: list[int]) -> list[int]:
         first = ids[:_MOST_SHOWN]
@@ -82,13 +76,13 @@ class _Search:
         """Each context as it may be served, or None if it is withheld. Reads as it goes."""
         for start in range(0, len(ids), _MOST_SHOWN):
             batch = ids[start : start + _MOST_SHOWN]
-            contexts = self.shelf.contexts(batch)
+            contexts = self.index.contexts(batch)
             for pk in batch:
-                if pk not in self._judged:
-                    self._judged[pk] = self._judge(contexts[pk])
-                yield self._judged[pk]
+                if pk not in self._servable:
+                    self._servable[pk] = self._as_served(contexts[pk])
+                yield self._servable[pk]
 
-    def _judge(self, context: Context | None) -> Context | None:
+    def _as_served(self, context: Context | None) -> Context | None:
         if context and self.repository:
             context.repository = self.repository
             context = self.checkout.adjust(context) if self.checkout else context
@@ -101,9 +95,9 @@ class _Search:
             return context if hit and hit.asked else None
         return context
 
-    def match(self, context: Context) -> Match:
+    def match(self, context: Context) -> ContextMatch:
         fallback = "asked for by id" if self.query.ids else "a standard of the organization"
-        return Match(context, self.ranking.reasons(context.pk) or (fallback,))
+        return ContextMatch(context, self.ranking.reasons(context.pk) or (fallback,))
 
     def section(self, ids: list[int], start: int, room: int, most: int, detail: Detail) -> _Section:
         """As many of `ids` from `start` on as fit, in the order of the ranking."""
@@ -141,13 +135,13 @@ def retrieve(
 
     `notes` are lines for the agent that belong at the end of the text, inside the budget.
     """
-    library, query = _prepare(actor, repository, query, checkout)
+    indexes, query = _prepare(actor, repository, query, checkout)
     intent = _analyse_intent(query)
     footer = [one_line(note, 300) for note in notes[:3]]
     budget = min(query.budget, _BRIEFING_BUDGET if query.is_briefing else MAX_ANSWER)
     room = budget - _FOOTER_ROOM - sum(len(line) + 1 for line in footer)
 
-    shared = _Search(library.shelf(None), None, query, intent)
+    shared = _IndexSearch(indexes.of_repository(None), None, query, intent)
     standards = _standards(shared, room, alone=repository is None)
     if standards.lines:
         standards.lines.insert(0, "Standards of the organization:")
@@ -155,12 +149,14 @@ def retrieve(
 
     own, ranking, lines = _Section([], [], 0, 0, False), shared.ranking, []
     if repository:
-        search = _Search(library.shelf(repository.pk), repository, query, intent, checkout)
+        search = _IndexSearch(
+            indexes.of_repository(repository.pk), repository, query, intent, checkout
+        )
         ranking, name = search.ranking, one_line(repository.name, 100)
         heading = f"Approved knowledge about {name}, best match first:"
-        kept = _keeping_order(ranking)
+        kept = _in_order_of_keeping(ranking)
         own = search.section(kept, query.offset, room - len(heading), _MOST_SHOWN, Detail.FULL)
-        lines = [heading, *own.lines] if own.lines else [_nothing(name, query, intent)]
+        lines = [heading, *own.lines] if own.lines else [_nothing_applies(name, query, intent)]
     lines += standards.lines + _how_to_get_more(own, standards, ranking) + footer
     return Answer(
         repository=repository,
@@ -173,13 +169,13 @@ def retrieve(
 
 def find_matches(
     actor: Actor, repository: Repository, query: Query, checkout: CheckoutView | None = None
-) -> list[Match]:
+) -> list[ContextMatch]:
     """Every match, however many: the repository's, then the organization's that match too."""
-    library, query = _prepare(actor, repository, query, checkout)
+    indexes, query = _prepare(actor, repository, query, checkout)
     intent = _analyse_intent(query)
     searches = (
-        _Search(library.shelf(repository.pk), repository, query, intent, checkout),
-        _Search(library.shelf(None), None, query, intent),
+        _IndexSearch(indexes.of_repository(repository.pk), repository, query, intent, checkout),
+        _IndexSearch(indexes.of_repository(None), None, query, intent),
     )
     return [s.match(c) for s in searches for c in s.servable(s.ranking.order) if c]
 
@@ -194,16 +190,14 @@ def answer_json(answer: Answer) -> dict[str, Any]:
 
 def _prepare(
     actor: Actor, repository: Repository | None, query: Query, checkout: CheckoutView | None
-) -> tuple[Library, Query]:
+) -> tuple[OrganizationIndex, Query]:
     if repository and repository.organization_id != actor.organization.pk:
         raise NotFound("There is no such repository.")
-    library = current_library(actor.organization, query.as_of)
-    shelf = library.shelf(repository.pk if repository else None)
-    name = repository.name if repository else ""
-    paths = [path_from_label(path, name, shelf) for path in query.paths]
-    if checkout:
-        paths += [other for path in paths for other in checkout.other_names(path)]
-    return library, query if tuple(paths) == query.paths else replace(query, paths=paths)
+    indexes = current_index(actor.organization, query.as_of)
+    renamed = (
+        [old for path in query.paths for old in checkout.other_names(path)] if checkout else []
+    )
+    return indexes, replace(query, paths=[*query.paths, *renamed]) if renamed else query
 
 
 def _analyse_intent(query: Query) -> "Intent | None":
@@ -214,19 +208,19 @@ def _analyse_intent(query: Query) -> "Intent | None":
     return Intent(query.intent, by_meaning=query.by_meaning)
 
 
-def _keeping_order(ranking: Ranking) -> list[int]:
+def _in_order_of_keeping(ranking: Ranking) -> list[int]:
     best, rest = ranking.order[:_ALWAYS_KEPT], ranking.order[_ALWAYS_KEPT:]
     scope = ranking.scope
-    return best + sorted(rest, key=lambda pk: not (pk in scope and scope[pk].posting.is_constraint))
+    return best + sorted(rest, key=lambda pk: not (pk in scope and scope[pk].entry.is_constraint))
 
 
-def _standards(search: _Search, room: int, *, alone: bool) -> _Section:
+def _standards(search: _IndexSearch, room: int, *, alone: bool) -> _Section:
     query, ids = search.query, search.ranking.order
     if query.ids:
         return search.section(ids, 0, room if alone else room // 2, _MOST_SHOWN, Detail.FULL)
     if query.all_standards:
-        if everything := search.shelf.everything():
-            ids = ids + by_tags(search.shelf, query.paths) + everything
+        if everything := search.index.served_ids():
+            ids = ids + by_tags(search.index, query.paths) + everything
         ids = [pk for pk in dict.fromkeys(ids) if pk not in query.exclude]
     share = room if alone else max(int(room * _STANDARDS_SHARE), min(room // 3, 600))
     # Reasons are for standards that match, or are few. The rest must not crowd every answer.
@@ -234,7 +228,7 @@ def _standards(search: _Search, room: int, *, alone: bool) -> _Section:
     return search.section(ids, 0, share, _MOST_STANDARDS, detail)
 
 
-def _nothing(name: str, query: Query, intent: "Intent | None") -> str:
+def _nothing_applies(name: str, query: Query, intent: "Intent | None") -> str:
     if query.is_briefing:
         return f"{name} has no repository-wide knowledge. Pass paths or an intent for the rest."
     further = "further " if query.offset else ""

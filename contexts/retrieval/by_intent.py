@@ -1,4 +1,4 @@
-"""How much each context of a shelf bears on an intent, by its words and its meaning."""
+"""How much each context of an index bears on an intent, by its words and its meaning."""
 
 import re
 import time
@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from contexts.embedding.model import Model, ModelUnavailable, load_model
-from contexts.retrieval.shelves import Shelf
+from contexts.retrieval.indexes import RepositoryIndex
 from contexts.retrieval.vectors import NOT_EMBEDDED
 from contexts.words import search_terms
 
@@ -41,7 +41,7 @@ class Relevance:
 
 
 class Intent:
-    """A text that is searched for, analysed once for any number of shelves."""
+    """A text that is searched for, analysed once for any number of indexes."""
 
     def __init__(self, text: str, *, by_meaning: bool = True) -> None:
         self.words = search_terms(text)[:_MOST_WORDS]
@@ -55,11 +55,11 @@ class Intent:
         self._vector = self._model.embed(_TASK_VERB.sub("", text)) if self._model else None
         self._deadline = time.monotonic() + _EMBEDDING_SECONDS
 
-    def relevance(self, shelf: Shelf) -> Relevance:
-        index = shelf.text_index()
-        if waiting := index.update(self._model, self._deadline):
+    def relevance(self, index: RepositoryIndex) -> Relevance:
+        texts = index.text_index()
+        if waiting := texts.update(self._model, self._deadline):
             self.warnings.append(NOT_EMBEDDED.format(count=waiting))
-        found = index.signals(self.words, self._vector)
+        found = texts.signals(self.words, self._vector)
         share = found.words_matched / max(1, len(self.words))
         literal = share >= _LITERAL_SHARE
         words = np.minimum(found.words, 1)

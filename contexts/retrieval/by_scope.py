@@ -1,13 +1,10 @@
 """Contexts whose scope touches some paths or symbols, each with how closely."""
 
-import posixpath
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from contexts.errors import Invalid
-from contexts.paths import is_absolute, plain_path
-from contexts.retrieval.shelves import Posting, Shelf
+from contexts.retrieval.indexes import RepositoryIndex, ScopeEntry
 from contexts.scope import covers, is_glob, same_symbol, symbol_parts
 from contexts.scope_keys import AT, SYMBOL, TAG, UNDER, WIDE, prefixes
 
@@ -23,7 +20,7 @@ _LANGUAGES = {
 
 class ScopeHit(NamedTuple):
     closeness: int
-    posting: Posting
+    entry: ScopeEntry
     # The path or symbol that was asked about; empty for repository-wide knowledge.
     asked: str
 
@@ -31,91 +28,77 @@ class ScopeHit(NamedTuple):
     def reason(self) -> str:
         if not self.asked:
             return "applies everywhere"
-        if self.posting.scope.rstrip("/") == self.asked:
+        if self.entry.scope.rstrip("/") == self.asked:
             return f"scoped to {self.asked}"
-        return f"scope {self.posting.scope} matches {self.asked}"
+        return f"scope {self.entry.scope} matches {self.asked}"
 
 
-def match_scope(shelf: Shelf, paths: Sequence[str], symbols: Sequence[str]) -> dict[int, ScopeHit]:
+def match_scope(
+    index: RepositoryIndex, paths: Sequence[str], symbols: Sequence[str]
+) -> dict[int, ScopeHit]:
     folders = {path: prefixes(path) for path in paths}
     names = {symbol: symbol_parts(symbol) for symbol in symbols}
-    postings = shelf.postings(
+    entries = index.entries(
         [AT + folder for chain in folders.values() for folder in chain]
         + [UNDER + chain[-1] for chain in folders.values()]
         + [SYMBOL + name for parts in names.values() for name in parts[-2:]]
     )
     unanchored = any(is_glob(path) and not chain[-1] for path, chain in folders.items())
-    hits = _closest(_path_hits(postings, folders, shelf.path_postings() if unanchored else []))
-    for pk, hit in _closest(_symbol_hits(postings, names)).items():
+    hits = _closest(_path_hits(entries, folders, index.path_entries() if unanchored else []))
+    for pk, hit in _closest(_symbol_hits(entries, names)).items():
         # A symbol in one of the named files comes before its namesakes elsewhere.
         in_path = hits[pk].closeness if pk in hits else 0
         hits[pk] = hit._replace(closeness=hit.closeness + in_path)
     return hits
 
 
-def repository_wide(shelf: Shelf) -> dict[int, ScopeHit]:
-    postings = shelf.postings([WIDE, AT])
-    everywhere = [posting for posting in postings[AT] if posting.scope == "**"]
-    return {p.context_id: ScopeHit(0, p, "") for p in postings[WIDE] + everywhere}
+def repository_wide(index: RepositoryIndex) -> dict[int, ScopeHit]:
+    entries = index.entries([WIDE, AT])
+    everywhere = [entry for entry in entries[AT] if entry.scope == "**"]
+    return {p.context_id: ScopeHit(0, p, "") for p in entries[WIDE] + everywhere}
 
 
-def by_tags(shelf: Shelf, paths: Sequence[str]) -> list[int]:
+def by_tags(index: RepositoryIndex, paths: Sequence[str]) -> list[int]:
     """The standards with a tag that is a word of one of the paths, or its language."""
     words = {word for path in paths for word in re.findall(r"[^\W_]+", path.lower())}
     keys = [TAG + tag for word in words for tag in {word, _LANGUAGES.get(word, word)}]
-    postings = shelf.postings(keys)
-    return sorted({posting.context_id for key in keys for posting in postings[key]})
+    entries = index.entries(keys)
+    return sorted({entry.context_id for key in keys for entry in entries[key]})
 
 
-def path_from_label(typed: str, repository_name: str, shelf: Shelf) -> str:
-    """The path from the root, for a caller whose disk is unknown.
-
-    An absolute path is cut after a folder named like the repository, if it has one; among the
-    possible cuts, the one that leads deepest into known scopes wins.
-    """
-    text = plain_path(typed)
-    path = posixpath.normpath(text)
-    if not is_absolute(text):
-        if path.split("/")[0] == "..":
-            raise Invalid("paths", f"{typed[:200]!r} must start at the repository root")
-        return path
-    names = [name for name in path.split("/") if name]
-    project = repository_name.rpartition("/")[2].casefold()
-    starts: Sequence[int] = [n + 1 for n, name in enumerate(names) if name.casefold() == project]
-    cuts = ["/".join(names[start:]) for start in starts or range(len(names))]
-    postings = shelf.postings(k + p for cut in cuts for p in prefixes(cut) for k in (AT, UNDER))
-
-    def depth_known(cut: str) -> int:
-        chain = prefixes(cut)[1:]
-        return sum(bool(postings[AT + folder] or postings[UNDER + folder]) for folder in chain)
-
-    return max(cuts, key=depth_known, default="") or "."
+def depth_in_scopes(index: RepositoryIndex, path: str) -> int:
+    """How many of a path's leading folders and its name some scope mentions."""
+    chain = prefixes(path)[1:]
+    entries = index.entries(key + folder for folder in chain for key in (AT, UNDER))
+    return sum(bool(entries[AT + folder] or entries[UNDER + folder]) for folder in chain)
 
 
 def _closest(hits: Iterator[ScopeHit]) -> dict[int, ScopeHit]:
     best: dict[int, ScopeHit] = {}
     for hit in hits:
-        known = best.setdefault(hit.posting.context_id, hit)
+        known = best.setdefault(hit.entry.context_id, hit)
         if hit.closeness > known.closeness:
-            best[hit.posting.context_id] = hit
+            best[hit.entry.context_id] = hit
     return best
 
 
 def _path_hits(
-    postings: dict[str, list[Posting]], folders: dict[str, list[str]], under_root: list[Posting]
+    entries: dict[str, list[ScopeEntry]],
+    folders: dict[str, list[str]],
+    under_root: list[ScopeEntry],
 ) -> Iterator[ScopeHit]:
     for path, chain in folders.items():
         for depth, folder in enumerate(chain):
             # Many contexts share a scope, which is then judged once.
             judged: dict[str, int] = {}
-            for posting in postings[AT + folder]:
-                if (closeness := judged.get(posting.scope)) is None:
-                    closeness = judged[posting.scope] = _closeness(posting.scope, path, depth)
+            for entry in entries[AT + folder]:
+                if (closeness := judged.get(entry.scope)) is None:
+                    closeness = judged[entry.scope] = _closeness(entry.scope, path, depth)
                 if closeness:
-                    yield ScopeHit(closeness, posting, path)
-        for posting in postings[UNDER + chain[-1]] if chain[-1] else under_root:
-            if not is_glob(path) or covers(path, posting.scope):
-                yield ScopeHit(INSIDE_PATH, posting, path)
+                    yield ScopeHit(closeness, entry, path)
+        for entry in entries[UNDER + chain[-1]] if chain[-1] else under_root:
+            if not is_glob(path) or covers(path, entry.scope):
+                yield ScopeHit(INSIDE_PATH, entry, path)
 
 
 def _closeness(scope: str, path: str, depth: int) -> int:
@@ -129,13 +112,13 @@ def _closeness(scope: str, path: str, depth: int) -> int:
 
 
 def _symbol_hits(
-    postings: dict[str, list[Posting]], names: dict[str, tuple[str, ...]]
+    entries: dict[str, list[ScopeEntry]], names: dict[str, tuple[str, ...]]
 ) -> Iterator[ScopeHit]:
     for symbol, asked in names.items():
         for name in asked[-2:]:
-            for posting in postings[SYMBOL + name]:
-                scoped = symbol_parts(posting.scope)
+            for entry in entries[SYMBOL + name]:
+                scoped = symbol_parts(entry.scope)
                 if same_symbol(asked, scoped):
-                    yield ScopeHit(SAME_SYMBOL, posting, symbol)
+                    yield ScopeHit(SAME_SYMBOL, entry, symbol)
                 elif same_symbol(asked[:-1], scoped) or same_symbol(asked, scoped[:-1]):
-                    yield ScopeHit(RELATED_SYMBOL, posting, symbol)
+                    yield ScopeHit(RELATED_SYMBOL, entry, symbol)

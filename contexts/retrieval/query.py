@@ -18,6 +18,7 @@ INTENT_READ = 2_000
 class Query:
     """With no paths, symbols, intent or ids, it asks for the briefing."""
 
+    # From the repository root.
     paths: Sequence[str] = ()
     symbols: Sequence[str] = ()
     intent: str = ""
@@ -74,7 +75,7 @@ class CheckoutView(Protocol):
 
 
 @dataclass(frozen=True, slots=True)
-class Match:
+class ContextMatch:
     context: Context
     # Why it matched, in words for a person.
     reasons: tuple[str, ...]
@@ -84,7 +85,7 @@ class Match:
 class Answer:
     repository: Repository | None
     # What `text` shows, best first: the repository's contexts, then the organization's.
-    matches: list[Match]
+    matches: list[ContextMatch]
     omitted: int
     text: str
     # For people, not part of `text`: for example, that search by meaning is unavailable.

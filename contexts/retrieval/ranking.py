@@ -1,4 +1,4 @@
-"""One shelf's matches, in order."""
+"""One index's matches, in order."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -23,8 +23,8 @@ class Ranking:
 
 def narrowest_first(query: Query, scope: dict[int, ScopeHit], *, with_gone: bool) -> Ranking:
     keys = [
-        (-hit.closeness, not hit.posting.is_constraint, pk)
+        (-hit.closeness, not hit.entry.is_constraint, pk)
         for pk, hit in scope.items()
-        if (with_gone or not hit.posting.is_gone) and pk not in query.exclude
+        if (with_gone or not hit.entry.is_gone) and pk not in query.exclude
     ]
     return Ranking([pk for _, _, pk in sorted(keys)], scope)

@@ -3,8 +3,8 @@
 from django.db.models import Case, QuerySet, When
 
 from contexts.models import Context, Organization
+from contexts.retrieval.indexes import current_index
 from contexts.retrieval.query import Query
-from contexts.retrieval.shelves import current_library
 
 MOST_RESULTS = 200
 _CHECKED_AT_ONCE = 900
@@ -22,9 +22,12 @@ def search_ids(contexts: QuerySet[Context], text: str) -> list[int]:
         return []
     intent = Intent(Query(intent=text).intent)
     organizations = Organization.objects.filter(pk__in={place[0] for place in places})
-    libraries = {each.pk: current_library(each) for each in organizations}
-    shelves = [libraries[organization].shelf(repository) for organization, repository in places]
-    ranked = sorted(match for shelf in shelves for match in plausible_matches(shelf, intent))
+    by_organization = {each.pk: current_index(each) for each in organizations}
+    indexes = [
+        by_organization[organization].of_repository(repository)
+        for organization, repository in places
+    ]
+    ranked = sorted(match for index in indexes for match in plausible_matches(index, intent))
     found: list[int] = []
     best = 0.0
     for start in range(0, len(ranked), _CHECKED_AT_ONCE):

@@ -1,4 +1,4 @@
-"""With an intent: which few contexts deserve the agent's attention, if any do.
+"""Select the few contexts, if any, that are relevant enough to an intent.
 
 The thresholds are scores of `by_intent`, set for the default model by `benchmarks.retrieval`.
 """
@@ -11,9 +11,9 @@ import numpy as np
 
 from contexts.retrieval.by_intent import Intent, Relevance, best_first
 from contexts.retrieval.by_scope import INSIDE_PATH, RELATED_SYMBOL, SAME_PATH, ScopeHit
+from contexts.retrieval.indexes import RepositoryIndex
 from contexts.retrieval.query import Query
 from contexts.retrieval.ranking import Ranking
-from contexts.retrieval.shelves import Shelf
 
 FEW = 5
 # Unless the best context scores this much, nothing applies. If it does, weaker ones may follow.
@@ -39,7 +39,7 @@ _MOST_ROUNDS = 10
 
 
 def select(
-    shelf: Shelf,
+    index: RepositoryIndex,
     query: Query,
     intent: Intent,
     scope: dict[int, ScopeHit],
@@ -48,7 +48,7 @@ def select(
     with_gone: bool,
 ) -> Ranking:
     """`withheld` picks out the ids that may not be served; their places go to others."""
-    found = intent.relevance(shelf)
+    found = intent.relevance(index)
     ids = found.slots["id"]
     usable = found.slots["active"] if with_gone else found.slots["active"] & ~found.slots["gone"]
     refused = list(query.exclude)
@@ -117,7 +117,7 @@ def _from_scope(
     # Unless the intent has a clear answer here, the file's likeliest constraint may be it.
     if best < _CONFIDENT:
         on_file = (n for n, hit in enumerate(hits) if hit.closeness >= SAME_PATH)
-        keep[next((n for n in on_file if hits[n].posting.is_constraint), 0)] = True
+        keep[next((n for n in on_file if hits[n].entry.is_constraint), 0)] = True
     return ranked[keep]
 
 
@@ -127,7 +127,7 @@ def _from_elsewhere(
     """Of the other contexts, those that the intent alone makes worth showing."""
     score, ids = found.score, found.slots["id"]
     best = score.max(where=usable, initial=0)
-    chance = _chance(usable)
+    chance = _chance_margin(usable)
     strong = max(_STRONG + max(0, chance), _NEAR_BEST_ELSEWHERE * best)
     if query.strong_only:
         return best_first(np.flatnonzero(usable & (score >= strong)), score, ids, FEW)
@@ -148,15 +148,15 @@ def _from_elsewhere(
     return top if query.paths else np.union1d(top, np.flatnonzero(usable & found.complete))
 
 
-def _chance(among: np.ndarray) -> float:
+def _chance_margin(among: np.ndarray) -> float:
     """How much better than among fifty contexts the best unrelated one scores among these."""
     return 0.025 * math.log(max(15, int(np.count_nonzero(among))) / 50)
 
 
-def plausible_matches(shelf: Shelf, intent: Intent) -> list[tuple[float, int, bool]]:
+def plausible_matches(index: RepositoryIndex, intent: Intent) -> list[tuple[float, int, bool]]:
     """For a list that a person reads: negated score, id, and whether the words alone match."""
-    found = intent.relevance(shelf)
-    floor = PLAUSIBLE + _chance(found.slots["alive"])
+    found = intent.relevance(index)
+    floor = PLAUSIBLE + _chance_margin(found.slots["alive"])
     kept = found.slots["alive"] & ((found.score >= floor) | found.literal)
     columns = (-found.score[kept], found.slots["id"][kept], found.literal[kept])
     return list(zip(*(column.tolist() for column in columns), strict=True))

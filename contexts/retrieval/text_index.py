@@ -1,4 +1,4 @@
-"""The words and vectors of one shelf's contexts, of any status, kept current row by row."""
+"""The words and vectors of one index's contexts, of any status, kept current row by row."""
 
 import threading
 import time

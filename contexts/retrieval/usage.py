@@ -1,12 +1,19 @@
-"""How often each context is served. Requests count in memory; the database is told later."""
+"""Serve counts. Requests count in memory, and no answer waits for a write."""
 
+import logging
 import threading
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
-from django.db import connection, transaction
+from django.db import DatabaseError, InterfaceError, connection, transaction
 from django.utils import timezone
 
+from contexts.retrieval.vectors import save_vectors
+
+logger = logging.getLogger(__name__)
+
+_SECONDS_BETWEEN_SAVES = 5
 _counts: Counter[int] = Counter()
 _lock = threading.Lock()
 
@@ -16,8 +23,33 @@ def count_served(ids: Iterable[int]) -> None:
         _counts.update(ids)
 
 
+@contextmanager
+def saving_in_background() -> Iterator[None]:
+    """While a server runs, and when it ends, save the counts and vectors of its answers."""
+    ended = threading.Event()
+
+    def keep_saving() -> None:
+        last = False
+        while not last:
+            last = ended.wait(_SECONDS_BETWEEN_SAVES)
+            try:
+                save_counts()
+                save_vectors()
+            except (DatabaseError, InterfaceError) as error:
+                logger.warning("Serve counts or vectors could not be saved: %s", error)
+            finally:
+                connection.close()
+
+    saver = threading.Thread(target=keep_saving, name="serve counts", daemon=True)
+    saver.start()
+    try:
+        yield
+    finally:
+        ended.set()
+        saver.join()
+
+
 def save_counts() -> None:
-    """Write what has been counted. A server does so on a timer, a short command at its end."""
     with _lock:
         counts = _counts.copy()
         _counts.clear()

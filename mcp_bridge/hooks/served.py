@@ -1,6 +1,5 @@
 """Events that arrive at a team server. Their paths are labels: the server's disk is never read."""
 
-import posixpath
 import time
 from collections.abc import Mapping
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 from contexts.access import Actor
 from contexts.content import parse_text
 from contexts.errors import Invalid, NotFound
-from contexts.paths import is_absolute, plain_path
+from contexts.paths import path_from_label, plain_path
 from ingestion.repositories.locate import (
     Located,
     find_repository,
@@ -34,7 +33,7 @@ def answer_event(actor: Actor, body: Mapping[str, Any]) -> str:
         kind,
         client,
         _text(body, "conversation"),
-        _texts(body, "paths"),
+        tuple(filter(None, map(path_from_label, _texts(body, "paths")))),
         _text(body, "prompt"),
         body.get("briefs") is True,
         _text(body, "checkout"),
@@ -63,7 +62,8 @@ def answer_payload(
     root = plain_path(root) or folder
     # With no disk to ask, a word in a prompt counts as a path only if it names a folder too.
     named = [path for path in event.paths if event.kind == payloads.FILES or "/" in path]
-    paths = tuple(filter(None, (_from_root(payloads.within(folder, p), root) for p in named)))
+    found = (path_from_label(payloads.within(folder, path), root=root) for path in named)
+    paths = tuple(filter(None, found))
     if event.kind == payloads.FILES and not paths:
         return {}
     try:
@@ -79,17 +79,6 @@ def answer_payload(
 def _deliver(actor: Actor, located: Located, event: Event) -> str:
     deadline = time.monotonic() + _PATIENCE_SECONDS
     return deliver(actor, located, event, by_meaning=True, deadline=deadline)
-
-
-def _from_root(typed: str, root: str) -> str | None:
-    path = posixpath.normpath(plain_path(typed))
-    if not is_absolute(path):
-        return None if path.split("/")[0] == ".." else path
-    prefix = root.rstrip("/") + "/"
-    head = path[: len(prefix)]
-    on_windows = prefix[1:2] == ":"
-    same = head == prefix or (on_windows and head.lower() == prefix.lower())
-    return path[len(prefix) :] if same else None
 
 
 def _text(body: Mapping[str, Any], name: str) -> str:

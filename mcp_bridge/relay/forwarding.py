@@ -71,11 +71,17 @@ class Relay:
     def _call(self, message: Message) -> Message:
         params = message.get("params") or {}
         where: Message = {}
+        notes: Sequence[str] = ()
         if isinstance(arguments := params.get("arguments") or {}, dict):
-            arguments, where = place(arguments, self.folder, self.repo)
+            arguments, where, notes = place(arguments, self.folder, self.repo)
             given = {name: value for name, value in arguments.items() if value is not None}
             message = message | {"params": params | {"arguments": given}}
-        return self._forward(message, urlencode(where, doseq=True, errors="replace"), _CALL_SECONDS)
+        query = urlencode(where, doseq=True, errors="replace")
+        reply = self._forward(message, query, _CALL_SECONDS)
+        result = reply.get("result", {})
+        if notes and result.get("content") and "structuredContent" not in result:
+            result["content"][0]["text"] += "".join(f"\n{note}" for note in notes)
+        return reply
 
     def _describe(self, message: Message) -> Message:
         """The handshake and the lists, which must succeed for a tool's error ever to be seen."""

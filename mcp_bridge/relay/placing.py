@@ -1,11 +1,10 @@
 """Say which repository a call is about, in terms that a server without our disk understands."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from contexts.errors import Invalid
-from contexts.paths import is_absolute, path_in_checkout, plain_path
+from contexts.paths import is_absolute, plain_path
 from ingestion.git.worktree import Worktree, find_worktree
 from ingestion.repositories.checkout import (
     checkouts_meant,
@@ -13,6 +12,7 @@ from ingestion.repositories.checkout import (
     names_folder,
     with_superprojects,
 )
+from mcp_bridge.paths import CheckoutPaths
 from mcp_bridge.tools.arguments import decoded, listed
 from notebooks.locate import whereabouts
 
@@ -20,37 +20,53 @@ Arguments = dict[str, Any]
 
 # The arguments, of any tool or prompt, that name files or hold others that do.
 _PATH_LISTS = ("paths", "files")
-_PATHS = ("path", "file", *_PATH_LISTS)
+_PATHS = {"path", "file", *_PATH_LISTS}
 _HOLDERS = ("scope", "evidence")
 _PROJECTS = ("projectPath", "projectIdOrPath")
 
 
-def place(arguments: Arguments, folder: Path, repo: str | None) -> tuple[Arguments, Arguments]:
-    """The arguments with paths from the checkout's root, and the query that names the checkout."""
+class Placed(NamedTuple):
+    # With paths from the checkout's root.
+    arguments: Arguments
+    # The URL's query, which names the checkout.
+    where: Arguments
+    # For the agent: what became of paths that were not taken as typed.
+    notes: Sequence[str] = ()
+
+
+def place(arguments: Arguments, folder: Path, repo: str | None) -> Placed:
     if project := next((name for name in _PROJECTS if isinstance(arguments.get(name), str)), None):
-        return _place_notebook(arguments, project, folder)
+        return Placed(*_place_notebook(arguments, project, folder))
     named = arguments.get("repo") or repo
     if isinstance(named, str) and names_folder(named):
         checkouts_meant(folder, named)  # Refuses a folder that is not one.
         folder, repo, arguments = (folder / named).resolve(), None, arguments | {"repo": None}
     typed: list[str] = []
-    _map_paths(arguments, typed.append)
+
+    def collect(paths: list[str], field: str) -> list[str]:
+        typed.extend(paths)
+        return paths
+
+    _map_paths(arguments, collect)
     worktree = _checkout_of(typed, folder)
     if worktree is None:
-        return arguments, {"repo": repo} if repo else {}
+        return Placed(arguments, {"repo": repo} if repo else {})
+    reader, notes = CheckoutPaths(worktree.root, folder), []
 
-    def from_root(path: str) -> str:
-        if (inside := path_in_checkout(path, worktree.root, folder)) is None:
-            problem = f"{path[:200]} is outside {worktree.root}"
-            raise Invalid("paths", f"{problem}. Give paths from the repository root.")
-        return f"{inside}/" if plain_path(path).endswith("/") else inside
+    def from_root(paths: list[str], field: str) -> list[str]:
+        if field.startswith(_HOLDERS):
+            return reader.to_store(paths, field)
+        only_paths = not (arguments.get("intent") or arguments.get("symbols"))
+        found, said = reader.to_ask(paths, field, required=only_paths)
+        notes.extend(said)
+        return found
 
     checkout = identify(worktree)
     # A folder's own path is sent only when nothing else identifies it.
     identity = (
         {"remote": list(checkout.remotes)} if checkout.remotes else {"checkout": checkout.path}
     )
-    return _map_paths(arguments, from_root), {"repo": repo} if repo else identity
+    return Placed(_map_paths(arguments, from_root), {"repo": repo} if repo else identity, notes)
 
 
 def _place_notebook(arguments: Arguments, name: str, folder: Path) -> tuple[Arguments, Arguments]:
@@ -73,13 +89,20 @@ def _checkout_of(typed: list[str], folder: Path) -> Worktree | None:
     return here if pointed_at != here and here in [*with_superprojects(pointed_at)] else pointed_at
 
 
-def _map_paths(value: Any, change: Callable[[str], object], is_path: bool = False) -> Any:
-    value = decoded(value, list) if is_path else decoded(value, list | dict)
+def _map_paths(value: Any, change: Callable[[list[str], str], list[str]], prefix: str = "") -> Any:
+    """`change` gets the paths of each argument that has some, and its name, as `scope.paths`."""
+    value = decoded(value, list | dict)
     if isinstance(value, list):
-        return [_map_paths(item, change, is_path) for item in value]
-    if isinstance(value, dict):
-        found = (key for key in value if key in _PATHS + _HOLDERS)
-        lists = {key: listed(value[key]) for key in _PATH_LISTS if key in value}
-        value = value | lists
-        return value | {key: _map_paths(value[key], change, key in _PATHS) for key in found}
-    return change(value) if is_path and isinstance(value, str) and value.strip() else value
+        return [_map_paths(item, change, prefix) for item in value]
+    if not isinstance(value, dict):
+        return value
+    changed = {key: _map_paths(value[key], change, f"{key}.") for key in _HOLDERS if key in value}
+    for key in _PATHS & value.keys():
+        given = listed(value[key])
+        paths = [p for p in given if isinstance(p, str)] if isinstance(given, list) else []
+        if paths and key in _PATH_LISTS:
+            changed[key] = change(paths, prefix + key)
+        elif paths:
+            found = change(paths if isinstance(value[key], list) else [value[key]], prefix + key)
+            changed[key] = found[0] if len(found) == 1 else found
+    return value | changed

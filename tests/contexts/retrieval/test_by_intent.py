@@ -8,7 +8,7 @@ from django.db import connection
 from contexts import services
 from contexts.embedding.model import Model, load_model
 from contexts.models import Context, Repository, Vector
-from contexts.retrieval import by_intent, shelves, text_index
+from contexts.retrieval import by_intent, indexes, text_index
 from contexts.retrieval.search import search_contexts
 from contexts.retrieval.vectors import embed_contexts, save_vectors
 from tests.factories import content, make_context
@@ -167,7 +167,7 @@ def test_an_index_that_followed_writes_equals_a_new_one(meaning, owner, backgrou
         answer()
         services.edit_context(owner, context.pk, content(f"{context.summary} invoice {number}"))
     followed = answer()
-    shelves._libraries.clear()
+    indexes._organizations.clear()
     assert answer() == followed != []
 
 
@@ -206,7 +206,7 @@ def test_stored_vectors_are_reused_until_the_text_changes(
     assert sorted(text[:7] for text in embedded) == ["Invoice", "Request", "retries"]
 
     save_vectors()
-    shelves._libraries.clear()
+    indexes._organizations.clear()
     embedded.clear()
     ask(intent="retries")
     assert embedded == ["retries"]

@@ -8,9 +8,11 @@ from hypothesis import strategies as st
 from contexts import services
 from contexts.errors import Invalid, NotFound
 from contexts.models import Repository, ScopeKey
-from contexts.retrieval import Query, find_matches, retrieve, shelves
+from contexts.retrieval import Query, find_matches, indexes, retrieve
 from contexts.scope import covers
 from contexts.store import rebuild_index, save_contexts
+from ingestion.repositories.locate import Located
+from mcp_bridge.answers import answer_query
 from tests.factories import content, make_context, make_proposal
 
 
@@ -74,10 +76,10 @@ def test_a_symbol_matches_bare_or_qualified(add, found, asked, expected):
         "file:///home/ann/shop/pay/client.py",
     ],
 )
-def test_a_path_from_an_unknown_disk_is_understood(add, found, typed):
-    add("the file", "pay/client.py")
+def test_a_path_from_an_unknown_disk_is_understood(add, owner, repository, typed):
+    context = add("the file", "pay/client.py")
     add("elsewhere", "src/")
-    assert found(paths=[typed]) == ["the file"]
+    assert answer_query(owner, Located(repository), Query(paths=[typed]), None).ids == [context.pk]
 
 
 def test_odd_file_names_are_exact(add, found):
@@ -88,9 +90,9 @@ def test_odd_file_names_are_exact(add, found):
 
 
 @pytest.mark.parametrize("path", ["../x.py", "a\0b", "a/" * 200, "x" * 5_000])
-def test_what_cannot_be_a_path_is_refused(ask, path):
+def test_what_cannot_be_a_path_is_refused(owner, repository, path):
     with pytest.raises(Invalid, match="paths"):
-        ask(paths=[path])
+        answer_query(owner, Located(repository), Query(paths=[path]), None)
 
 
 _names = st.sampled_from(["a", "b", "a.py"])
@@ -176,11 +178,11 @@ def test_withheld_items_use_up_no_places(add, found):
 
 
 def test_a_full_memory_starts_afresh(owner, add, found, monkeypatch):
-    monkeypatch.setattr(shelves, "_CAPACITY", 2)
+    monkeypatch.setattr(indexes, "_CAPACITY", 2)
     for name in "abcde":
         add(name, name)
     assert [found(paths=[name]) for name in "abcde"] == [[name] for name in "abcde"]
-    assert shelves.current_library(owner.organization).filled <= 2
+    assert indexes.current_index(owner.organization).cached_rows <= 2
 
 
 def test_a_checkout_can_bring_back_rename_and_withhold(add, ask):

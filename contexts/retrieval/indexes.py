@@ -1,4 +1,4 @@
-"""What this process remembers of each repository's contexts, and how it keeps up with writes.
+"""This process's cache of each repository's contexts and scopes, kept current with writes.
 
 Every request reads the organization's sequence number. While that stands still, whatever has
 been read before is still true, so a warm request costs this one query.
@@ -22,26 +22,26 @@ _BATCH = 500
 # How much is remembered of an organization, in contexts. Past that the memory starts afresh,
 # which costs each answer two indexed queries for a while.
 _CAPACITY = 30_000
-_POSTINGS_A_CONTEXT = 20
+_ENTRIES_PER_CONTEXT = 20
 
 
 def _placeholders(values: Collection[object]) -> str:
     return ", ".join(["%s"] * len(values))
 
 
-class Posting(NamedTuple):
+class ScopeEntry(NamedTuple):
     context_id: int
     scope: str
     is_constraint: bool
     is_gone: bool
 
 
-class Shelf:
+class RepositoryIndex:
     """The contexts of one repository or, with none, of the organization itself."""
 
-    def __init__(self, library: "Library", repository_id: int | None) -> None:
-        self._library = library
-        self.organization_id, self.repository_id = library.organization_id, repository_id
+    def __init__(self, organization: "OrganizationIndex", repository_id: int | None) -> None:
+        self._organization = organization
+        self.organization_id, self.repository_id = organization.organization_id, repository_id
         self.rows = Context.objects.filter(
             organization=self.organization_id, repository=repository_id
         )
@@ -53,9 +53,9 @@ class Shelf:
 
     def forget(self, changed: Collection[int]) -> None:
         # Replaced rather than cleared: a read under way then fills the old ones, unseen.
-        self._postings: dict[str, list[Posting]] = {}
+        self._entries: dict[str, list[ScopeEntry]] = {}
         self._contexts: dict[int, Context | None] = {}
-        self._everything: list[list[int]] = []
+        self._served_ids: list[list[int]] = []
         with self._lock:
             if self._text:
                 self._changed.update(changed)
@@ -72,26 +72,28 @@ class Shelf:
             changed, self._changed = self._changed, set()
             return changed
 
-    def postings(self, keys: Iterable[str]) -> dict[str, list[Posting]]:
+    def entries(self, keys: Iterable[str]) -> dict[str, list[ScopeEntry]]:
         """A mapping that holds at least these keys of `contexts.scope_keys`."""
-        known = self._postings
+        known = self._entries
         missing = list({key for key in keys if key not in known})
         for start in range(0, len(missing), _BATCH):
-            known.update(self._read_postings(missing[start : start + _BATCH]))
+            known.update(self._read_entries(missing[start : start + _BATCH]))
         return known
 
-    def _read_postings(self, keys: list[str]) -> dict[str, list[Posting]]:
+    def _read_entries(self, keys: list[str]) -> dict[str, list[ScopeEntry]]:
         names = {stored_key(self.organization_id, self.repository_id, key): key for key in keys}
-        found: dict[str, list[Posting]] = {key: [] for key in keys}
+        found: dict[str, list[ScopeEntry]] = {key: [] for key in keys}
         with connection.cursor() as cursor:
             cursor.execute(
                 'SELECT "key", context_id, scope, is_constraint, is_gone FROM contexts_scopekey'
                 f' WHERE "key" IN ({_placeholders(names)})',
                 list(names),
             )
-            for key, *posting in cursor.fetchall():
-                found[names[key]].append(Posting(*posting))
-        self._library.filled += sum(1 + len(each) for each in found.values()) / _POSTINGS_A_CONTEXT
+            for key, *entry in cursor.fetchall():
+                found[names[key]].append(ScopeEntry(*entry))
+        self._organization.cached_rows += (
+            sum(1 + len(each) for each in found.values()) / _ENTRIES_PER_CONTEXT
+        )
         return found
 
     def contexts(self, ids: Collection[int]) -> dict[int, Context | None]:
@@ -107,7 +109,7 @@ class Shelf:
                 )
             }
             known.update({pk: self._if_served(found.get(pk)) for pk in missing})
-            self._library.filled += len(missing)
+            self._organization.cached_rows += len(missing)
         return known
 
     def _if_served(self, context: Context | None) -> Context | None:
@@ -116,20 +118,20 @@ class Shelf:
             return context
         return None
 
-    def path_postings(self) -> list[Posting]:
+    def path_entries(self) -> list[ScopeEntry]:
         """Every path scope, for a glob that starts with a wildcard and so has no key."""
         rows = self.rows.filter(status=Status.ACTIVE)
         return [
-            Posting(pk, scope, kind == "constraint", freshness == Freshness.GONE)
+            ScopeEntry(pk, scope, kind == "constraint", freshness == Freshness.GONE)
             for pk, scopes, kind, freshness in rows.values_list(
                 "pk", "scope_paths", "kind", "freshness"
             )
             for scope in scopes
         ]
 
-    def everything(self) -> list[int]:
+    def served_ids(self) -> list[int]:
         """The ids of all that is served from here, constraints first."""
-        box = self._everything
+        box = self._served_ids
         if not box:
             served = self.rows.filter(status=Status.ACTIVE).exclude(freshness=Freshness.GONE)
             rows = sorted((k != "constraint", pk) for k, pk in served.values_list("kind", "pk"))
@@ -137,33 +139,33 @@ class Shelf:
         return box[0]
 
 
-class Library:
-    """One organization's shelves."""
+class OrganizationIndex:
+    """One organization's repository indexes, kept current together."""
 
     def __init__(self, organization_id: int) -> None:
         self.organization_id = organization_id
-        self._shelves: dict[int | None, Shelf] = {}
+        self._repositories: dict[int | None, RepositoryIndex] = {}
         self._sequence = 0
-        self.filled = 0.0
+        self.cached_rows = 0.0
         self._lock = threading.Lock()
 
-    def shelf(self, repository_id: int | None) -> Shelf:
-        return self._shelves.get(repository_id) or self._shelves.setdefault(
-            repository_id, Shelf(self, repository_id)
+    def of_repository(self, repository_id: int | None) -> RepositoryIndex:
+        return self._repositories.get(repository_id) or self._repositories.setdefault(
+            repository_id, RepositoryIndex(self, repository_id)
         )
 
     def catch_up(self, as_of: int | None) -> None:
-        if self.filled > _CAPACITY:
-            self.filled = 0
-            for shelf in list(self._shelves.values()):
-                shelf.forget(())
+        if self.cached_rows > _CAPACITY:
+            self.cached_rows = 0
+            for index in list(self._repositories.values()):
+                index.forget(())
         if as_of == self._sequence or (as_of is None and self._read_sequence() == self._sequence):
             return
         with self._lock:
             sequence = self._read_sequence()
             if sequence < self._sequence:  # The database was put back to an earlier state.
-                self._shelves = {}
-            elif sequence > self._sequence and self._shelves:
+                self._repositories = {}
+            elif sequence > self._sequence and self._repositories:
                 self._forget_changes()
             self._sequence = sequence
 
@@ -183,17 +185,19 @@ class Library:
         changed: dict[int | None, list[int]] = {}
         for repository_id, context_id in written.union(erased, all=True):
             changed.setdefault(repository_id, []).append(context_id)
-        for key in changed.keys() & set(self._shelves):
-            self._shelves[key].forget(changed[key])
+        for key in changed.keys() & set(self._repositories):
+            self._repositories[key].forget(changed[key])
 
 
 # An id alone could be another organization's after the database is replaced.
-_libraries: dict[tuple[int, datetime], Library] = {}
+_organizations: dict[tuple[int, datetime], OrganizationIndex] = {}
 
 
-def current_library(organization: Organization, as_of: int | None = None) -> Library:
-    """The organization's shelves, with every committed write taken in."""
+def current_index(organization: Organization, as_of: int | None = None) -> OrganizationIndex:
+    """The organization's indexes, with every committed write taken in."""
     key = (organization.pk, organization.created_at)
-    library = _libraries.get(key) or _libraries.setdefault(key, Library(organization.pk))
-    library.catch_up(as_of)
-    return library
+    index = _organizations.get(key) or _organizations.setdefault(
+        key, OrganizationIndex(organization.pk)
+    )
+    index.catch_up(as_of)
+    return index
