@@ -1,5 +1,7 @@
 """The ASGI application. Django must be set up first, as `teamlore serve` does."""
 
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from typing import Any
 
 from a2wsgi import WSGIMiddleware
@@ -9,6 +11,7 @@ from mcp.server.transport_security import RequestBodyLimitMiddleware
 from starlette.routing import Router
 from starlette.types import Receive, Scope, Send
 
+from contexts.retrieval import saving_in_background
 from memory_site.remote_mcp.endpoint import McpEndpoint
 
 # GitHub's own limit for a delivery.
@@ -25,8 +28,15 @@ def _django(environ: Any, start_response: Any) -> Any:
     return _handler(environ, start_response)
 
 
+@asynccontextmanager
+async def _running(application: object) -> AsyncIterator[None]:
+    with saving_in_background():
+        async with _mcp.lifespan(application):
+            yield
+
+
 _mcp = McpEndpoint()
-_lifespan = Router(lifespan=_mcp.lifespan)
+_lifespan = Router(lifespan=_running)
 # Threads that last keep their database connections. Django's ASGI handler starts one a request.
 _pool: Any = WSGIMiddleware(_django, workers=settings.WEB_THREADS)
 # A body is read whole first, so a slow client holds no thread.

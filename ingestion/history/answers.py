@@ -8,7 +8,7 @@ from typing import Any
 
 from contexts.content import clean_verbatim, parse_text, shorten
 from contexts.errors import Invalid, UserError
-from contexts.paths import is_absolute, path_in_checkout, plain_path
+from contexts.paths import is_absolute, path_from_label, path_in_checkout, plain_path
 from ingestion.history.categories import CATEGORIES
 from ingestion.history.files import commits_changing
 from ingestion.history.prose import without_trailers
@@ -147,21 +147,14 @@ def _from_root(history: History, typed: str, root: Path | None, folder: Path | N
     if root is not None:
         path = path_in_checkout(typed, root, folder)
     else:
-        path = _from_label(history, plain_path(typed))
+        path = path_from_label(
+            typed, fit=lambda end: bool(commits_changing(history, end, 1)), guess=True
+        )
+        if path and is_absolute(plain_path(typed)) and not commits_changing(history, path, 1):
+            path = None
     if path is None:
         raise Invalid("files", f"{shorten(typed, 200)!r} is not a path in this repository")
     return "" if path == "." else path.encode(errors="replace").decode()
-
-
-def _from_label(history: History, label: str) -> str | None:
-    """Of an absolute path on another machine, the longest end that the history knows."""
-    parts = [part for part in label.split("/") if part not in ("", ".")]
-    if ".." in parts:
-        return None
-    if not is_absolute(label):
-        return "/".join(parts)
-    ends = ("/".join(parts[start:]) for start in range(len(parts)))
-    return next((end for end in ends if commits_changing(history, end, 1)), None)
 
 
 def _commits(history: History, column: str, keys: Sequence[object]) -> dict[object, Json]:

@@ -2,20 +2,12 @@
 
 import re
 from collections.abc import Container, Iterable
-from itertools import product
-from math import prod
 
 from contexts.errors import Invalid
+from contexts.globs import BETWEEN_COMMAS, expand_glob
 from contexts.scope import is_glob, normalise_scope
-from contexts.values import MAX_SCOPE_ENTRIES, MAX_SCOPE_LENGTH
+from contexts.values import MAX_SCOPE_LENGTH
 
-# Commas separate patterns, except inside braces.
-_PATTERN = re.compile(r"(?:\{(?:[^{}]|\{[^{}]*+\})*+\}|[^,])+")
-_BRACES = re.compile(r"\{([^{}]*)\}")
-_CHOICE = re.compile(r"\{[^{},]*+,[^{}]*+\}")
-_EXTENDED = re.compile(r"([@+?])\(([^()/]*)\)")
-# Only beside a wildcard: `app/[id]/page.tsx` is a name, `*.[ch]` is not.
-_CLASS = re.compile(r"(?<!\\)\[([!^]?[\w-]+)\]")
 _EVERYTHING = ("**", "**/*", "**/*.*", "**/**")
 _NO_PATTERN = ("null", "none", "~", "[]")
 
@@ -24,7 +16,7 @@ def split_globs(value: str) -> list[str]:
     """The patterns in one front matter value: bare, quoted, with commas or as a [list]."""
     if re.match(r"\[(?![\w.]+\][/.]).*\]$", value):
         value = value[1:-1]
-    globs = (glob.strip().strip("\"'`").strip() for glob in _PATTERN.findall(value))
+    globs = (glob.strip().strip("\"'`").strip() for glob in BETWEEN_COMMAS.findall(value))
     return [glob for glob in globs if glob and glob.lower() not in _NO_PATTERN]
 
 
@@ -35,7 +27,7 @@ def scopes_of(globs: Iterable[str], base: str, files: Container[str]) -> tuple[s
         # A scope cannot exclude, so a rule keeps the wider scope that it had without this.
         if glob.startswith("!") or len(glob) > MAX_SCOPE_LENGTH:
             continue
-        for pattern in _expand(glob):
+        for pattern in expand_glob(glob):
             try:
                 scope = normalise_scope(pattern)
             except Invalid:  # It points outside the repository.
@@ -47,44 +39,6 @@ def scopes_of(globs: Iterable[str], base: str, files: Container[str]) -> tuple[s
                 return (base,) if base else ()
             scopes.append(scope if scope.startswith(base) else base + scope)
     return tuple(dict.fromkeys(scopes)) or ((base,) if base else ())
-
-
-def expand_choices(paths: Iterable[str]) -> list[str]:
-    """`a.{c,h}` as two paths. Braces without a comma, as in a template's folder, are a name."""
-    return [
-        one
-        for path in paths
-        for one in (
-            _expand(path) if len(path) <= MAX_SCOPE_LENGTH and _CHOICE.search(path) else [path]
-        )
-    ]
-
-
-def _expand(glob: str) -> list[str]:
-    glob = _EXTENDED.sub(lambda m: f"{{{',' * (m[1] == '?')}{m[2].replace('|', ',')}}}", glob)
-    glob = "/".join(
-        _CLASS.sub(_class_as_braces, part) if "*" in part else part for part in glob.split("/")
-    )
-    # `**.py` is a common spelling of `**/*.py`.
-    glob = re.sub(r"(?<![^/])\*\*(?=[^/*])", "**/*", re.sub(r"\\(?=[\[\]()])", "", glob))
-    patterns = [glob]
-    while any(map(_BRACES.search, patterns)):
-        room = MAX_SCOPE_ENTRIES // len(patterns)
-        patterns = list(dict.fromkeys(p for old in patterns for p in _expand_innermost(old, room)))
-    return patterns
-
-
-def _class_as_braces(found: re.Match[str]) -> str:
-    return f"{{{','.join(found[1])}}}" if found[1].isalnum() else "?"
-
-
-def _expand_innermost(glob: str, room: int) -> list[str]:
-    choices = [
-        re.split(r" *, *", part) if n % 2 else [part] for n, part in enumerate(_BRACES.split(glob))
-    ]
-    if prod(map(len, choices)) > room:
-        return [_BRACES.sub("*", glob)]
-    return ["".join(parts) for parts in product(*choices)]
 
 
 def glob_of(scope: str, is_folder: bool) -> str:

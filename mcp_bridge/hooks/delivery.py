@@ -15,7 +15,7 @@ from contexts.retrieval import Answer, Query, count_served
 from contexts.scope import covers
 from contexts.values import Source
 from ingestion.repositories.locate import Located
-from mcp_bridge.answers import answer_query
+from mcp_bridge.answers import answer_exact
 from mcp_bridge.clients import CLIENTS
 from mcp_bridge.hooks.ledger import Ledger, digest, forget_old_conversations
 from mcp_bridge.hooks.payloads import CHECK, COMPACTED, FILES, PROMPT, RESTART, START, Event
@@ -89,7 +89,7 @@ class _Reply:
     def _ask(self, **terms: Any) -> Answer:
         known = {entry for entry in self.told if isinstance(entry, int)}
         query = Query(exclude=known, skip=self._is_loaded_anyway, **terms)
-        answer = answer_query(self.actor, self.located, query, None)
+        answer = answer_exact(self.actor, self.located, query)
         if answer.matches:
             self.parts.append(answer.text)
             self.told += answer.ids
@@ -119,7 +119,7 @@ def deliver(
     Past `deadline`, on the monotonic clock, the hook has gone and nothing counts as told.
     """
     if event.kind == CHECK:
-        answer_query(actor, located, Query(), None)
+        answer_exact(actor, located, Query())
         return located.repository.name
     while True:
         ledger = Ledger(actor, event.conversation)

@@ -4,17 +4,10 @@ from collections.abc import Sequence
 from typing import Annotated, TypedDict
 
 from contexts.content import parse_content
-from contexts.errors import Invalid
 from contexts.models import Context
-from contexts.paths import is_absolute, path_in_checkout, plain_path
 from contexts.retrieval import Query, count_served
-from contexts.retrieval.by_scope import path_from_label
-from contexts.retrieval.shelves import current_library
 from contexts.values import Kind
-from ingestion.repositories.locate import Located
-from ingestion.rulefiles.globs import expand_choices
-from mcp_bridge.answers import answer_query
-from mcp_bridge.near_misses import describe, near_misses
+from mcp_bridge.answers import answer_query, path_reader
 from mcp_bridge.tools import Caller, tool
 from proposals.models import Action, Origin, Proposal, State
 
@@ -47,7 +40,6 @@ def get_context(
     """Call before you edit code. Returns the team's approved decisions, constraints, workarounds
     and conventions for those files and that task, with reasons the code does not show. No
     arguments: a short briefing."""
-    paths = expand_choices(paths)
     query = Query(
         paths=paths, symbols=symbols, intent=intent, ids=ids, offset=offset, as_of=caller.as_of
     )
@@ -72,18 +64,19 @@ def propose_context(
     any agent sees it."""
     from proposals.submission import refine_proposal, submit_proposal
 
-    paths = expand_choices((scope or {}).get("paths", []))
+    paths = (scope or {}).get("paths", [])
     located = caller.locate(repo, paths)
+    reader = path_reader(caller.actor, located, caller.folder)
     fields = {
         "kind": kind,
         "summary": summary,
         "why": why,
-        "scope_paths": [_from_root(caller, located, path, "scope.paths") for path in paths],
+        "scope_paths": reader.to_store(paths, "scope.paths"),
         "scope_symbols": (scope or {}).get("symbols"),
         "evidence": [
-            {**cited, "source": "agent"}
-            | {"path": _from_root(caller, located, cited.get("path", ""), "evidence.path")}
+            {**cited, "source": "agent", "path": path}
             for cited in evidence
+            for path in reader.to_store([cited.get("path", "")], "evidence.path") or [""]
         ],
     }
     content = parse_content(fields)
@@ -110,27 +103,6 @@ def flag_context(
 
     proposal = request_change(caller.actor, id, Action.RECHECK, reason, origin=Origin.AGENT)
     return f"Context #{id} is flagged for a re-check (proposal {proposal.pk}). A person decides."
-
-
-def _from_root(caller: Caller, located: Located, typed: str, field: str) -> str:
-    if not (text := plain_path(typed)):
-        return ""
-    if located.root:
-        path = path_in_checkout(typed, located.root, caller.folder)
-        if path and (meant := near_misses(located.root, [(typed, path)]).get(path)):
-            advice = "Give the path from the repository root, or a new file's absolute path."
-            raise Invalid(field, f"{describe(path, meant)} {advice}")
-    else:
-        shelf = current_library(caller.actor.organization).shelf(located.repository.pk)
-        path = path_from_label(typed, located.repository.name, shelf)
-        # A guess may do for a question, but is not stored.
-        before = text.rstrip("/").removesuffix(path).rstrip("/").rpartition("/")[2]
-        project = located.repository.name.rpartition("/")[2]
-        if is_absolute(text) and before.casefold() != project.casefold():
-            path = None
-    if path is None:
-        raise Invalid(field, f"{typed[:200]!r} must be given from the repository root")
-    return f"{path}/" if text.endswith("/") else path
 
 
 def _already_known(item: Context | Proposal) -> str:

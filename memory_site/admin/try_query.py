@@ -5,6 +5,8 @@ from django.http import HttpRequest, HttpResponse
 from contexts.errors import Invalid, NotFound
 from contexts.models import Repository
 from contexts.retrieval import Query, retrieve
+from ingestion.repositories.locate import Located
+from mcp_bridge.answers import answer_query
 from memory_site.actors import actor_of
 from memory_site.admin.base import numbers
 from memory_site.admin.site import site
@@ -28,7 +30,10 @@ def try_query(request: HttpRequest) -> HttpResponse:
             symbols=typed.get("symbols", "").replace(",", " ").split(),
             intent=typed.get("intent", ""),
         )
-        answer = retrieve(actor, repository, query)
+        if repository:
+            answer = answer_query(actor, Located(repository), query, None)
+        else:
+            answer = retrieve(actor, None, query)
     except Invalid as invalid:
         error = str(invalid)
     return site.render(

@@ -19,7 +19,7 @@ def test_it_shows_the_agents_answer_and_why(signed_in, owner, member, repository
 
 def test_a_bad_path_is_explained_in_place(signed_in, owner, repository):
     page = signed_in(owner).get("/admin/try/", {"paths": "../x"})
-    assert "must start at the repository root" in page.text
+    assert "Give paths from the repository root" in page.text
 
 
 def test_a_repository_out_of_sight_is_not_found(signed_in, member, stranger, repository):
