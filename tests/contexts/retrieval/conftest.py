@@ -1,6 +1,8 @@
 import pytest
 
 from contexts.retrieval import Query, retrieve
+from ingestion.repositories.locate import Located
+from mcp_bridge.answers import answer_query
 from tests.factories import make_context
 from tests.meaning import model_folder
 
@@ -12,7 +14,12 @@ def add(owner, repository):
 
 @pytest.fixture
 def ask(owner, repository):
-    return lambda checkout=None, **query: retrieve(owner, repository, Query(**query), checkout)
+    def answer(checkout=None, **query):
+        if checkout:
+            return retrieve(owner, repository, Query(**query), checkout)
+        return answer_query(owner, Located(repository), Query(**query), None)
+
+    return answer
 
 
 @pytest.fixture

@@ -11,8 +11,6 @@ from contexts.models import Repository, ScopeKey
 from contexts.retrieval import Query, find_matches, indexes, retrieve
 from contexts.scope import covers
 from contexts.store import rebuild_index, save_contexts
-from ingestion.repositories.locate import Located
-from mcp_bridge.answers import answer_query
 from tests.factories import content, make_context, make_proposal
 
 
@@ -76,10 +74,10 @@ def test_a_symbol_matches_bare_or_qualified(add, found, asked, expected):
         "file:///home/ann/shop/pay/client.py",
     ],
 )
-def test_a_path_from_an_unknown_disk_is_understood(add, owner, repository, typed):
-    context = add("the file", "pay/client.py")
+def test_a_path_from_an_unknown_disk_is_understood(add, found, typed):
+    add("the file", "pay/client.py")
     add("elsewhere", "src/")
-    assert answer_query(owner, Located(repository), Query(paths=[typed]), None).ids == [context.pk]
+    assert found(paths=[typed]) == ["the file"]
 
 
 def test_odd_file_names_are_exact(add, found):
@@ -90,9 +88,9 @@ def test_odd_file_names_are_exact(add, found):
 
 
 @pytest.mark.parametrize("path", ["../x.py", "a\0b", "a/" * 200, "x" * 5_000])
-def test_what_cannot_be_a_path_is_refused(owner, repository, path):
+def test_what_cannot_be_a_path_is_refused(ask, path):
     with pytest.raises(Invalid, match="paths"):
-        answer_query(owner, Located(repository), Query(paths=[path]), None)
+        ask(paths=[path])
 
 
 _names = st.sampled_from(["a", "b", "a.py"])
