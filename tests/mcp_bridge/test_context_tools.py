@@ -3,7 +3,7 @@ import json
 import pytest
 
 from contexts.models import Repository, Usage
-from contexts.retrieval import save_counts
+from contexts.retrieval import save_counts, saving_in_background
 from mcp_bridge.server import INSTRUCTIONS
 from mcp_bridge.tools import context as context_tools
 from proposals.intake import submit_candidates
@@ -143,7 +143,7 @@ def test_counts_are_saved_by_the_time_the_server_ends(transactional_db, owner, r
     save_counts()
     context = make_context(owner, repository, "Charges are idempotent", "a.py")
     make_context(owner, repository, "Never asked for", "b.py")
-    with in_process(owner) as agent:
+    with saving_in_background(), in_process(owner) as agent:
         for _ in range(3):
             agent.call("get_context", paths=["a.py"])
     assert list(Usage.objects.values_list("context", "served")) == [(context.pk, 3)]
