@@ -51,10 +51,11 @@ def migrate() -> None:
     """Apply what the installed apps lack."""
     from django.conf import settings
     from django.db import connection
-    from django.db.migrations.executor import MigrationExecutor
+
+    from memory_site.migrator import AtomicMigrator
 
     with migration_lock():
-        executor = MigrationExecutor(connection)
+        executor = AtomicMigrator(connection)
         loader = executor.loader
         unknown = set(loader.applied_migrations) - set(loader.disk_migrations)
         if any(app in _APPS for app, _ in unknown):
@@ -64,7 +65,8 @@ def migrate() -> None:
             in_use = {app for app, _ in loader.applied_migrations}
             if settings.EMBEDDED and any(step.app_label in in_use for step, _ in plan):
                 _copy_aside()
-            executor.migrate(targets, plan)
+            # A database may hold tables whose migration was stopped before it was recorded.
+            executor.migrate(targets, plan, fake_initial=True)
 
 
 def _copy_aside() -> None:
@@ -72,6 +74,12 @@ def _copy_aside() -> None:
     from django.utils import timezone
 
     copy = env.data_directory() / f"before-migration-{timezone.now():%Y%m%d-%H%M%S}.sqlite3"
-    env.create_private(copy)
-    with connection.cursor() as cursor:
-        cursor.execute("VACUUM INTO %s", [str(copy)])
+    draft = copy.with_name("before-migration-unfinished.sqlite3")
+    draft.unlink(missing_ok=True)
+    env.create_private(draft)
+    try:
+        with connection.cursor() as cursor:
+            cursor.execute("VACUUM INTO %s", [str(draft)])
+        draft.replace(copy)
+    finally:
+        draft.unlink(missing_ok=True)
