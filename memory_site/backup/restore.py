@@ -1,3 +1,5 @@
+"""Bring an archive into an empty installation."""
+
 import json
 import zipfile
 import zlib
@@ -11,12 +13,13 @@ from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.core.management.color import no_style
 from django.db import DataError, IntegrityError, connection, models, transaction
-from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 
 from contexts.errors import UserError
+from contexts.models import Organization, User
 from memory_site import schema
 from memory_site.backup.tables import CONFIG, FORMAT, MANIFEST, archived_models, columns
+from memory_site.migrator import AtomicMigrator
 from notebooks.sections import sync_files
 
 Tables = dict[str, type[models.Model]]
@@ -25,6 +28,10 @@ _DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValidationError),
     *(KeyError, TypeError, ValueError, AttributeError, IntegrityError, DataError),
 )
+_MADE_BY_A_FIRST_COMMAND = {
+    f"contexts.{name}"
+    for name in ("organization", "user", "membership", "auditevent", "signinlink")
+}
 
 
 def restore_backup(file: Path) -> int:
@@ -43,7 +50,7 @@ def restore_backup(file: Path) -> int:
             rows = sum(1 for label in tables for _ in _rows(archive, manifest, label, tables))
             config = CONFIG in archive.namelist() and archive.read(CONFIG)
             with schema.migration_lock():
-                _require_empty()
+                _make_empty()
                 _migrate_to(manifest["migrations"])
                 _load(archive, manifest, tables)
     except _DAMAGE as error:
@@ -80,20 +87,32 @@ def _rows(
         raise ValueError(f"{label} has {count} rows instead of {described['rows']}")
 
 
-def _require_empty() -> None:
+@transaction.atomic
+def _make_empty() -> None:
+    """Remove the owner and organization that any first command makes, if there is nothing else."""
     present = set(connection.introspection.table_names())
-    for model in archived_models(apps).values():
-        if model._meta.db_table in present and model._base_manager.exists():
-            raise UserError(
-                "This installation already has data, and restore never overwrites. "
-                "Point TEAMLORE_HOME or TEAMLORE_DATABASE_URL at an empty one."
-            )
+    filled = {
+        label: model._meta.db_table
+        for label, model in archived_models(apps).items()
+        if model._meta.db_table in present and model._base_manager.exists()
+    }
+    if filled and not (filled.keys() <= _MADE_BY_A_FIRST_COMMAND and _has_only_its_operator()):
+        raise UserError(
+            "This installation already has data, and restore never overwrites. "
+            "Point TEAMLORE_HOME or TEAMLORE_DATABASE_URL at an empty one."
+        )
+    connection.ops.execute_sql_flush(connection.ops.sql_flush(no_style(), list(filled.values())))
+
+
+def _has_only_its_operator() -> bool:
+    operators = list(User.objects.values_list("is_operator", flat=True)[:2])
+    return settings.EMBEDDED and operators == [True] and Organization.objects.count() == 1
 
 
 def _migrate_to(migrations: dict[str, str]) -> None:
     """An empty installation may be unprepared, or prepared by a later release than the archive."""
     for backwards in (True, False):
-        executor = MigrationExecutor(connection)
+        executor = AtomicMigrator(connection)
         targets = [(app, migrations.get(app)) for app in executor.loader.migrated_apps]
         if plan := [step for step in executor.migration_plan(targets) if step[1] == backwards]:
             executor.migrate(targets, plan)

@@ -1,5 +1,9 @@
+"""Write an installation to an archive."""
+
+import glob
 import json
 import os
+import shutil
 import tempfile
 import zipfile
 from collections.abc import Iterator
@@ -25,20 +29,30 @@ def write_backup(file: Path) -> int:
         raise UserError(f"{file} exists and is not a teamlore backup. Choose another name.")
     sync_files()
     try:
-        # Made readable by its owner alone, and on the same disk so that it can be renamed.
-        descriptor, name = tempfile.mkstemp(dir=file.parent, prefix=f"{file.name}.")
+        # A file with no name goes with its process, however that ends.
+        with tempfile.TemporaryFile(dir=file.parent) as unnamed:
+            rows = _write(unnamed)
+            _replace(file, unnamed)
     except OSError as error:
         raise UserError(f"Cannot write {file}: {error.strerror}.") from None
-    draft = Path(name)
+    return rows
+
+
+def _replace(file: Path, content: IO[bytes]) -> None:
+    prefix = f".{file.name}.teamlore-draft-"
+    for abandoned in file.parent.glob(f"{glob.escape(prefix)}*"):
+        abandoned.unlink(missing_ok=True)
+    # Made readable by its owner alone, and on the same disk so that it can be renamed.
+    descriptor, name = tempfile.mkstemp(dir=file.parent, prefix=prefix)
     try:
         with os.fdopen(descriptor, "wb") as stream:
-            rows = _write(stream)
+            content.seek(0)
+            shutil.copyfileobj(content, stream)
             stream.flush()
             os.fsync(descriptor)
-        draft.replace(file)
+        Path(name).replace(file)
     finally:
-        draft.unlink(missing_ok=True)
-    return rows
+        Path(name).unlink(missing_ok=True)
 
 
 def _is_archive(file: Path) -> bool:

@@ -109,3 +109,29 @@ def test_a_damaged_or_newer_archive_changes_nothing(archive, tmp_path):
     for name in ("cut", "flipped"):
         assert "damaged" in empty.error("restore", tmp_path / name)
     assert not list(empty.home.glob("*.sqlite3"))
+
+
+def test_looking_at_a_new_installation_does_not_block_a_restore(archive, tmp_path):
+    new = Installation(tmp_path / "new")
+    new.run("doctor", check=False)
+    new.run("login")
+    new.run("restore", archive)
+    new.run("backup", tmp_path / "again.zip")
+    assert tables(archive) == tables(tmp_path / "again.zip")
+
+
+@pytest.mark.parametrize("dies_in", ["write.columns", "write.shutil.copyfileobj"])
+def test_a_killed_backup_keeps_the_earlier_one_and_leaves_no_draft(installation, tmp_path, dies_in):
+    (folder := tmp_path / "backups").mkdir()
+    installation.run("backup", file := folder / "lore.zip")
+    earlier = file.read_bytes()
+    script = (
+        "import os, pathlib; from memory_site.backup import write\n"
+        f"{dies_in} = lambda *arguments: os._exit(9)\n"
+        f"write.write_backup(pathlib.Path({str(file)!r}))"
+    )
+    assert installation.run("shell", "-c", script, check=False).returncode == 9
+    assert file.read_bytes() == earlier
+    if "copyfileobj" in dies_in:
+        installation.run("backup", file)
+    assert list(folder.iterdir()) == [file]
