@@ -49,6 +49,12 @@ def read_notes(file: Path) -> str | None:
     return text
 
 
+def keep_original(folder: Path, name: str, revision: int, text: str) -> Path:
+    """Save a file's text beside it, under a name that no section can have."""
+    write_files(folder, {f"{name}.{revision}": text})
+    return folder / f"{name}.{revision}.md"
+
+
 def write_files(folder: Path, texts: dict[str, str]) -> None:
     """All are drafted before any is replaced, so a full disk changes none of them."""
     drafts = {name: folder / f".{name}.new" for name in texts}

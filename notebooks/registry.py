@@ -36,7 +36,7 @@ class Whereabouts:
     detected_remote: str = ""
 
 
-class Match(NamedTuple):
+class ProjectMatch(NamedTuple):
     notebook: Notebook | None
     # The remote that matched, if the path did not.
     remote: str = ""
@@ -54,7 +54,7 @@ def path_key(path: str) -> str:
     return text.casefold() if re.match(r"[A-Za-z]:|//", text) else text
 
 
-def match_project(actor: Actor, where: Whereabouts) -> Match:
+def match_project(actor: Actor, where: Whereabouts) -> ProjectMatch:
     """By path and then by remote, except that a different remote overrides a path."""
     paths = [path_key(path) for path in (where.path, *where.other_paths)]
     at_path: dict[str, list[Notebook]] = {}
@@ -70,10 +70,12 @@ def match_project(actor: Actor, where: Whereabouts) -> Match:
         if not (where.remotes and notebook.remote) or notebook in by_remote:
             latest = at_path.get(paths[0], [None])[0] == notebook
             settled = latest and path_key(notebook.path) == paths[0] and not where.detected_remote
-            return Match(notebook, settled=settled and bool(notebook.remote or not where.remotes))
+            return ProjectMatch(
+                notebook, settled=settled and bool(notebook.remote or not where.remotes)
+            )
     if by_remote:
-        return Match(*next(iter(by_remote.items())))
-    return Match(None, displaced=next(iter(by_path), None))
+        return ProjectMatch(*next(iter(by_remote.items())))
+    return ProjectMatch(None, displaced=next(iter(by_path), None))
 
 
 @lru_cache(maxsize=256)
@@ -84,7 +86,7 @@ def _query_by_aliases(actor: Actor, keys: frozenset[str]) -> tuple[str, tuple[An
     return rows.order_by("-aliases__seen_at").query.sql_with_params()
 
 
-def find_project(actor: Actor, where: Whereabouts) -> Match:
+def find_project(actor: Actor, where: Whereabouts) -> ProjectMatch:
     """As `match_project`, and a project that has moved is remembered at its new place."""
     match = match_project(actor, where)
     if match.notebook and not match.settled and actor.can(Right.PROPOSE):

@@ -58,6 +58,8 @@ class NotebookReplies:
         if may_write := self.actor.can(Right.PROPOSE):
             _make_folder(on_disk)
         match = registry.find_project(self.actor, where)
+        if name.strip() and not (project_id.strip() or _names_whole_project(on_disk, match)):
+            name = ""
         if (notebook := match.notebook) is None:
             notebook = registry.register_project(self.actor, where, name)
         elif name.strip() and may_write:
@@ -216,7 +218,7 @@ class NotebookReplies:
     def _everything(self, notebook: Notebook, contents: Contents) -> str:
         sections = list(contents.sections.values())
         self._saw(notebook, sections)
-        return _reply(render_sections(sections), *map(str, contents.unreadable.values()))
+        return _reply(render_sections(sections), *contents.notices())
 
     def _reader(self, notebook: Notebook) -> str:
         """Under stdio a client is this process. HTTP has no sessions, so there it is the token."""
@@ -235,6 +237,15 @@ class NotebookReplies:
 
 def _reply(*parts: str) -> str:
     return "\n\n".join(filter(None, parts))
+
+
+def _names_whole_project(folder: Path | None, match: registry.ProjectMatch) -> bool:
+    """False for a package of a monorepo, which shares its notebook with the other packages."""
+    if folder is None:
+        # A remote caller's second path may be another clone or another package.
+        return not match.notebook or match.notebook.aliases.filter(is_remote=False).count() == 1
+    checkout = locate.checkout_around(folder)
+    return not checkout or checkout.root == folder
 
 
 def _make_folder(path: Path | None) -> None:
@@ -286,6 +297,8 @@ def _outcome(saved: Saved, append: bool) -> str:
             )
     if saved.redacted:
         outcome += " A secret in it was redacted."
+    if saved.original:
+        outcome += f" Its file held a secret, which no revision has: see {saved.original}."
     if len(section.text) > BUDGET // 2:
         outcome += " It is getting long: consider prune_memory."
     return outcome

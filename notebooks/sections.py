@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from pathlib import Path
 
 from django.db import transaction
 from django.utils import timezone
@@ -17,7 +18,7 @@ from notebooks import files
 from notebooks.files import MAX_SECTION_CHARACTERS, Unreadable
 from notebooks.names import SECTIONS, in_order, spelt_plainly
 
-# The same entry again within this time is a retry.
+# The last entry again within this time is a retry.
 _RETRY_WINDOW = timedelta(minutes=15)
 
 
@@ -35,6 +36,16 @@ class Contents:
     sections: dict[str, Section]
     # Why the file of a section could not be taken in. The section is as it last was.
     unreadable: dict[str, Unreadable] = field(default_factory=dict)
+    # The files that say more than their sections, such as a secret, as their user typed them.
+    as_typed: dict[str, str] = field(default_factory=dict)
+
+    def notices(self) -> list[str]:
+        """What a reader should know of the files behind these sections."""
+        return [*map(str, self.unreadable.values())] + [
+            f"{name} is shown with a secret redacted. Its file is as its user typed it."
+            for name, text in self.as_typed.items()
+            if _has_redactions(text, self.sections[name].text)
+        ]
 
     def named(self, typed: str) -> Section:
         if section := self.sections.get(typed) or self.sections.get(spelt_plainly(typed)):
@@ -43,13 +54,15 @@ class Contents:
         raise Invalid("section", problem)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Saved:
     section: Section
     # The same as the section's own if nothing changed.
     previous_revision: int
     previous_text: str
     redacted: bool
+    # A copy of the file that was written over, if no revision holds all that it said.
+    original: Path | None = None
 
 
 def read_notebook(notebook: Notebook) -> Contents:
@@ -114,11 +127,29 @@ def save_sections(
                 _save(section, texts[typed], cleaned[typed], writer, append, when)
                 for typed, section in targets.items()
             ]
-            changed = (s.section for s in saved if s.section.revision != s.previous_revision)
-            _write_files(notebook, {section.name: section.text for section in changed})
+            changed = (s for s in saved if s.section.revision != s.previous_revision)
+            _write_files(
+                notebook,
+                {s.section.name: _file_text(notebook, contents, s, append) for s in changed},
+            )
     if saved is None:
         raise Outdated(outdated)
     return saved
+
+
+def _file_text(notebook: Notebook, contents: Contents, saved: Saved, append: bool) -> str:
+    """What a changed section's file is to say. Redaction never costs a user their own words."""
+    section, folder = saved.section, files.folder_of(notebook)
+    if not (folder and (typed := contents.as_typed.get(section.name))):
+        return section.text
+    if append:
+        return typed.rstrip("\n") + section.text.removeprefix(saved.previous_text.rstrip("\n"))
+    saved.original = files.keep_original(folder, section.name, saved.previous_revision, typed)
+    return section.text
+
+
+def _has_redactions(given: str, cleaned: str) -> bool:
+    return cleaned.count("[REDACTED]") > given.count("[REDACTED]")
 
 
 def _clean(name: str, text: str) -> str:
@@ -147,8 +178,7 @@ def _unseen(section: Section, seen: Mapping[str, int]) -> bool:
 def _save(
     section: Section, given: str, text: str, writer: Writer, append: bool, when: datetime | None
 ) -> Saved:
-    redacted = text.count("[REDACTED]") > given.count("[REDACTED]")
-    saved = Saved(section, section.revision, section.text, redacted)
+    saved = Saved(section, section.revision, section.text, _has_redactions(given, text))
     if append and not text.strip():
         raise Invalid(section.name, "has nothing to append")
     if not (_is_retry(section, text) if append else section.text == text):
@@ -157,10 +187,10 @@ def _save(
 
 
 def _is_retry(section: Section, entry: str) -> bool:
-    if entry not in section.text:
+    if not section.text.endswith(entry):
         return False
-    recent = section.revisions.filter(appended=True, created_at__gt=timezone.now() - _RETRY_WINDOW)
-    return recent.filter(text=entry).exists()
+    last = section.revisions.filter(number=section.revision, appended=True, text=entry)
+    return last.filter(created_at__gt=timezone.now() - _RETRY_WINDOW).exists()
 
 
 def _joined(text: str, entry: str) -> str:
@@ -212,9 +242,12 @@ def _differences(notebook: Notebook, contents: Contents) -> dict[str, str | None
             continue
         if text is None:
             differences[name] = None
-        # The file keeps a secret that its user typed there. The database never gets it.
-        elif text != section.text and (text := _clean(name, text)) != section.text:
-            differences[name] = text
+        elif text != section.text:
+            # The file keeps a secret that its user typed there. The database never gets it.
+            if (cleaned := _clean(name, text)) != text:
+                contents.as_typed[name] = text
+            if cleaned != section.text:
+                differences[name] = cleaned
     return differences
 
 

@@ -211,3 +211,12 @@ def test_what_cannot_be_a_project_folder_is_refused(agent, repo):
         assert cause in agent.session.error("init_project", projectPath=path)
     assert "No notebook matches" in agent.at("x" * 300).error("load_memory")
     assert repo.git("status", "--porcelain") == ""
+
+
+def test_a_package_does_not_rename_its_monorepos_notebook(agent, repo, client, owner):
+    assert "Reconnected to Shop." in agent.init(projectName="Shop")
+    assert "Reconnected to Shop." in agent.at(repo.path / "packages/web").init(projectName="web")
+    remote = client(owner, "/srv/shop/packages/api")
+    reply = remote.init(projectName="api", gitRemoteUrl="git@github.com:acme/shop.git")
+    assert "Reconnected to Shop." in reply
+    assert "Reconnected to Store." in remote.init(projectName="Store", projectId=agent.id())

@@ -40,8 +40,8 @@ def test_an_append_comes_back_intact_once(agent):
     entry = "---\ntitle: x\n---\n\n## Notes\n\n  indented  \n---"
     agent.write(decisions="First")
     agent.write("append", decisions=entry)
-    agent.write("append", decisions="Last")
     assert "already has" in agent.write("append", decisions=entry)
+    agent.write("append", decisions="Last")
     assert agent.read("decisions") == f"First\n\n{entry}\n\nLast"
     assert agent.read("decisions", revision=2) == f"First\n\n{entry}"
     agent.write(decisions="")
@@ -176,3 +176,26 @@ def test_a_full_disk_changes_nothing(agent, files, monkeypatch):
     monkeypatch.setattr(os, "fsync", fail_the_second)
     assert "No space" in agent.error("update_memory", sections={"overview": "N", "progress": "N"})
     assert agent.read("overview") == agent.read("progress") == "Old."
+
+
+def test_an_entry_repeated_after_another_is_no_retry(agent):
+    entries = ["- tests pass", "- tests FAIL", "- tests pass", "pass"]
+    for entry in entries:
+        assert "Appended" in agent.write("append", progress=entry)
+    assert agent.read("progress") == "\n\n".join(entries)
+
+
+def test_redaction_never_costs_a_file_its_own_words(agent, files):
+    typed = "Staging:\npassword=hunter2x\n"
+    (files / "decisions.md").write_text(typed)
+    agent.write("append", decisions="One.")
+    agent.write("append", decisions="Two.")
+    assert (files / "decisions.md").read_text() == f"{typed}\nOne.\n\nTwo."
+    loaded = agent.call("load_memory")
+    assert "decisions is shown with a secret redacted" in loaded and "hunter2x" not in loaded
+    reply = agent.write(decisions="Tidied.")
+    assert str(original := files / "decisions.3.md") in reply
+    assert original.read_text() == f"{typed}\nOne.\n\nTwo."
+    assert (files / "decisions.md").read_text() == "Tidied."
+    assert "decisions.3" not in agent.call("load_memory")
+    assert not SectionRevision.objects.filter(text__contains="hunter2x")
