@@ -138,10 +138,24 @@ class Export:
         with _about(name):
             written = with_block(self._read(name), BLOCK, "").replace("\r\n", "\n")
         room = (rule_format.limit or AGENTS.limit) - _HEADROOM - len(os.fsencode(written))
+        if name == "AGENTS.md" and not written.strip():
+            pointer = "\n\n".join(filter(None, (pointer, self._hidden_instructions(room // 2))))
         body, omitted = render_within(items, room, pointer)
         if omitted:
             self.notes.append(f"{name}: {omitted} contexts do not fit within the client's limit.")
         return name, "", body
+
+    def _hidden_instructions(self, room: int) -> str:
+        """Zed reads one rule file, and prefers AGENTS.md. One that we make must hide nothing."""
+        for name in ("CLAUDE.md", "GEMINI.md"):
+            with _about(name):
+                text = blank_blocks(self._read(name)).replace("\r\n", "\n").strip("\ufeff \n")
+            if _IMPORTS_AGENTS.sub("", text).strip():
+                notice = f"The team's own instructions are in `{name}`. Read it before you start."
+                if self._leads_to_agents(name) or len(os.fsencode(text)) > room:
+                    return notice
+                return f"{notice} When this was exported, it said:\n\n{text}"
+        return ""
 
     def _has(self, rule_format: RuleFormat, item: Item) -> bool:
         """Whether it was mined from this client's own rules, where it still stands unchanged."""

@@ -283,3 +283,20 @@ def test_a_team_server_gives_the_same_files(installation, checkout, tmp_path):
 
 def test_what_concerns_unmerged_code_says_so():
     assert "not on the default branch" in render_item(item(1, RETRY, "v2.py", freshness="unmerged"))
+
+
+@pytest.mark.parametrize("name", ["CLAUDE.md", "GEMINI.md"])
+def test_a_new_agents_file_hides_no_instructions_from_zed(owner, shop, checkout, name):
+    make_context(owner, shop, UTC)
+    checkout.write({name: WRITTEN})
+    export()
+    agents = files(checkout)["AGENTS.md"]
+    assert UTC in agents and f"are in `{name}`" in agents and WRITTEN.strip() in agents
+    export("--check")
+    checkout.write({name: "- A long rule.\n" * 3_000})
+    export()
+    agents = files(checkout)["AGENTS.md"]
+    assert UTC in agents and f"are in `{name}`" in agents and "A long rule" not in agents
+    checkout.write({"AGENTS.md": f"Mine.\n\n{agents}"})
+    export()
+    assert "own instructions" not in files(checkout)["AGENTS.md"]
