@@ -100,14 +100,22 @@ def postgres_server():
 
 
 @pytest.fixture
-def postgres_url(postgres_server):
-    """A new, empty PostgreSQL database."""
+def new_postgres_url(postgres_server):
+    """Makes a new, empty PostgreSQL database each time that it is called."""
     import psycopg
 
-    name = f"teamlore_{uuid.uuid4().hex}"
-    with psycopg.connect(postgres_server.url, autocommit=True) as connection:
-        connection.execute(f"CREATE DATABASE {name}")
-    return urlsplit(postgres_server.url)._replace(path=f"/{name}").geturl()
+    def create():
+        name = f"teamlore_{uuid.uuid4().hex}"
+        with psycopg.connect(postgres_server.url, autocommit=True) as connection:
+            connection.execute(f"CREATE DATABASE {name}")
+        return urlsplit(postgres_server.url)._replace(path=f"/{name}").geturl()
+
+    return create
+
+
+@pytest.fixture
+def postgres_url(new_postgres_url):
+    return new_postgres_url()
 
 
 @pytest.fixture
