@@ -28,7 +28,7 @@ _IMPORTS_AGENTS = re.compile(r"(?<!\S)@(?:\.{1,2}/)?AGENTS\.md\b")
 
 
 @dataclass(frozen=True)
-class Change:
+class FileChange:
     name: str
     action: str
     text: str
@@ -51,7 +51,7 @@ class Export:
         ]
 
     @cached_property
-    def changes(self) -> list[Change]:
+    def changes(self) -> list[FileChange]:
         wanted: dict[Path, tuple[str, str, str]] = {}
         # Where two names are links to one file, the first decides what it holds.
         for name, front_matter, body in (*self._wanted(), *((n, "", "") for n in self._ours())):
@@ -179,7 +179,7 @@ class Export:
                 ):
                     yield f"{folder}/{file.name}"
 
-    def _change(self, name: str, front_matter: str, body: str) -> Change | None:
+    def _change(self, name: str, front_matter: str, body: str) -> FileChange | None:
         before = self._read(name)
         note = f"installation={self.knowledge.installation}"
         if name == "AGENTS.md" and self._chosen:
@@ -202,8 +202,8 @@ class Export:
             after = f"{front_matter}\n".replace("\n", newline_of(before)) + rest
         left = _FRONT_MATTER.sub("", after) if PREFIX in name else after
         if not left.strip() and not (self.root / name).is_symlink():
-            return Change(name, "remove", "")
-        return None if after == before else Change(name, "update" if before else "create", after)
+            return FileChange(name, "remove", "")
+        return None if after == before else FileChange(name, "update" if before else "create", after)
 
 
 def _fields(note: str) -> dict[str, str]:
