@@ -6,7 +6,7 @@ import shutil
 import unicodedata
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from django.db import transaction
 from django.db.models import F, QuerySet
@@ -59,11 +59,10 @@ def match_project(actor: Actor, where: Whereabouts) -> ProjectMatch:
     paths = [path_key(path) for path in (where.path, *where.other_paths)]
     at_path: dict[str, list[Notebook]] = {}
     at_remote: dict[str, list[Notebook]] = {}
-    for notebook in Notebook.objects.raw(
-        *_query_by_aliases(actor, frozenset([*paths, *where.remotes]))
-    ):
-        alias = vars(notebook)
-        (at_remote if alias["is_remote"] else at_path).setdefault(alias["key"], []).append(notebook)
+    rows = Notebook.objects.visible_to(actor).filter(aliases__key__in={*paths, *where.remotes})
+    rows = rows.annotate(key=F("aliases__key"), is_remote=F("aliases__is_remote"))
+    for row in rows.order_by("-aliases__seen_at"):
+        (at_remote if row.is_remote else at_path).setdefault(row.key, []).append(row)
     by_path = [notebook for path in paths for notebook in at_path.get(path, [])]
     by_remote = {n: remote for remote in where.remotes for n in at_remote.get(remote, [])[::-1]}
     for notebook in by_path:
@@ -76,14 +75,6 @@ def match_project(actor: Actor, where: Whereabouts) -> ProjectMatch:
     if by_remote:
         return ProjectMatch(*next(iter(by_remote.items())))
     return ProjectMatch(None, displaced=next(iter(by_path), None))
-
-
-@lru_cache(maxsize=256)
-def _query_by_aliases(actor: Actor, keys: frozenset[str]) -> tuple[str, tuple[Any, ...]]:
-    """Every call runs this query, and building it takes far longer than running it."""
-    rows = Notebook.objects.visible_to(actor).filter(aliases__key__in=keys)
-    rows = rows.annotate(key=F("aliases__key"), is_remote=F("aliases__is_remote"))
-    return rows.order_by("-aliases__seen_at").query.sql_with_params()
 
 
 def find_project(actor: Actor, where: Whereabouts) -> ProjectMatch:

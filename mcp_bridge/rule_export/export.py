@@ -203,7 +203,9 @@ class Export:
         left = _FRONT_MATTER.sub("", after) if PREFIX in name else after
         if not left.strip() and not (self.root / name).is_symlink():
             return FileChange(name, "remove", "")
-        return None if after == before else FileChange(name, "update" if before else "create", after)
+        return (
+            None if after == before else FileChange(name, "update" if before else "create", after)
+        )
 
 
 def _fields(note: str) -> dict[str, str]:
