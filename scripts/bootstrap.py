@@ -18,7 +18,7 @@ def run(*command: object) -> None:
 
 
 def find_uv() -> str:
-    """uv installs in seconds, and finds a newer Python if this one is too old."""
+    """uv installs in seconds, and finds another Python if this one is too old or too new."""
     home = ROOT / ".uv"
     if not (found := shutil.which("uv") or shutil.which("uv", path=home / BIN)):
         venv.create(home, with_pip=True)
@@ -36,7 +36,7 @@ def install(lock: str) -> Path:
         print("Installing teamlore into .venv", file=sys.stderr)
         uv = find_uv()
         if not (environment / "pyvenv.cfg").exists():
-            python = sys.executable if sys.version_info >= (3, 11) else ">=3.11"
+            python = sys.executable if (3, 11) <= sys.version_info < (3, 15) else ">=3.11,<3.15"
             run(uv, "venv", "--quiet", "--python", python, environment)
         options = ("--quiet", "--compile-bytecode", "--python", environment)
         run(uv, "pip", "install", *options, "--requirement", lock, "--editable", ".")
