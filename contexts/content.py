@@ -8,17 +8,18 @@ from enum import StrEnum
 from itertools import islice
 from typing import Any, TypeVar
 
+from contexts.checks.parsing import parse_checks
 from contexts.end_conditions import parse_end_condition
 from contexts.errors import Invalid
 from contexts.redaction import redact
 from contexts.scope import FromRoot, read_scopes
 from contexts.values import (
     CONTENT_FIELDS,
+    MAX_EVIDENCE,
     MAX_QUOTE,
     MAX_SCOPE_ENTRIES,
     MAX_SCOPE_LENGTH,
     MAX_SUMMARY,
-    RECORDS,
     Content,
     Evidence,
     Names,
@@ -100,6 +101,8 @@ _CLEANERS: dict[str, Callable[[Any], Any]] = {
     "scope_paths": clean_verbatim,
     "scope_tags": lambda tag: clean_text(tag).lower(),
     "evidence": _clean_evidence,
+    # Redaction would change what a pattern matches, so parsing refuses one with a secret.
+    "checks": lambda check: check,
 }
 
 
@@ -125,9 +128,17 @@ def _parse_field(name: str, value: object) -> Any:
         return parse_text(name, value, field.limit)
     if field.type == Names:
         return _parse_names(name, value)
-    if name in RECORDS:
-        return tuple(map(_RECORD_PARSERS[name], _parse_list(name, value, field.limit)))
+    if field.type is bool:
+        return parse_flag(name, value)
+    if name in _RECORD_PARSERS:
+        return _RECORD_PARSERS[name](name, value)
     return choose(field.type, name, value)
+
+
+def parse_flag(field: str, value: object) -> bool:
+    if (word := str(value).strip().lower()) not in ("true", "false", "1", "0", "yes", "no"):
+        raise Invalid(field, "must be true or false")
+    return word in ("true", "1", "yes")
 
 
 def parse_text(field: str, value: object, limit: int) -> str:
@@ -152,7 +163,11 @@ def _parse_names(field: str, value: object) -> tuple[str, ...]:
     return tuple(filter(None, (parse_text(field, entry, MAX_SCOPE_LENGTH) for entry in entries)))
 
 
-def _parse_evidence(item: object) -> Evidence:
+def _parse_evidence(field: str, value: object) -> tuple[Evidence, ...]:
+    return tuple(map(_parse_citation, _parse_list(field, value, MAX_EVIDENCE)))
+
+
+def _parse_citation(item: object) -> Evidence:
     if not isinstance(item, Mapping):
         raise Invalid("evidence", "each entry must be an object")
 
@@ -174,6 +189,7 @@ def _parse_evidence(item: object) -> Evidence:
         raise Invalid("evidence.end", "is before start")
     commit = text("commit", 64, "[0-9a-fA-F]{4,64}")
     implied = Source.COMMIT if commit and not path else Source.COMMENT
+    verified = item.get("verified")
     return Evidence(
         source=choose(Source, "evidence.source", item.get("source") or implied),
         path=path,
@@ -182,7 +198,8 @@ def _parse_evidence(item: object) -> Evidence:
         commit=commit and commit.lower(),
         quote=text("quote", MAX_QUOTE),
         url=text("url", MAX_SCOPE_LENGTH, r"https?://\S+"),
+        verified=None if verified is None else parse_flag("evidence.verified", verified),
     )
 
 
-_RECORD_PARSERS = {"evidence": _parse_evidence}
+_RECORD_PARSERS = {"evidence": _parse_evidence, "checks": parse_checks}

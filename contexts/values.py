@@ -7,6 +7,8 @@ from dataclasses import dataclass, fields
 from enum import StrEnum
 from typing import Annotated, Any, NamedTuple, Self, get_args
 
+from contexts.checks.values import Check
+
 
 class Kind(StrEnum):
     DECISION = "decision"
@@ -24,6 +26,8 @@ class Source(StrEnum):
     RULE = "rule"
     REVIEW = "review"
     AGENT = "agent"
+    CONVERSATION = "conversation"
+    DOCUMENT = "document"
 
 
 MAX_SUMMARY = 200
@@ -32,6 +36,7 @@ MAX_QUOTE = 4_000
 MAX_SCOPE_ENTRIES = 200
 MAX_SCOPE_LENGTH = 1_000
 MAX_EVIDENCE = 50
+MAX_CHECKS = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +51,8 @@ class Evidence:
     quote: str | None = None
     # Only where path and commit cannot give the link, as for a review thread.
     url: str | None = None
+    # Whether the quote was found at that place; None if nobody has looked.
+    verified: bool | None = None
 
     def json(self) -> dict[str, Any]:
         stored = {name: getattr(self, name) for name in self.__slots__ if name != "url" or self.url}
@@ -75,6 +82,8 @@ class Content:
     scope_tags: Annotated[Names, MAX_SCOPE_ENTRIES, "Topics, such as a language or a team."] = ()
     evidence: Annotated[tuple[Evidence, ...], MAX_EVIDENCE, "Where it is stated."] = ()
     end_condition: Annotated[str, MAX_SUMMARY, "When a workaround or plan can go."] = ""
+    scope_callers: Annotated[bool, 0, "It also applies to code that uses its symbols."] = False
+    checks: Annotated[tuple[Check, ...], MAX_CHECKS, "What shows that a change breaks it."] = ()
 
 
 class ContentField(NamedTuple):

@@ -25,7 +25,7 @@ from proposals.review import approve_proposal
 MAX_IMPORT_BYTES = 500 * 2**20
 MAX_LINE = 2**20
 
-_ALIASES = {"paths": "scope_paths", "symbols": "scope_symbols", "tags": "scope_tags"}
+_ALIASES = {name.removeprefix("scope_"): name for name in CONTENT_FIELDS}
 _FIELDS = {*CONTENT_FIELDS, "scope", "id", "repo", "status", "freshness", "superseded_by"}
 # An export has these too, but they describe the installation that it came from.
 _DERIVED = {"revision", "end_condition_met"}
@@ -130,6 +130,8 @@ def _identity(content: Content, status: str = Status.ACTIVE) -> str:
     parts = (
         *(status, content.kind, fingerprint(content.summary), fingerprint(content.why)),
         *map(sorted, (content.scope_paths, content.scope_symbols, content.scope_tags)),
+        # Without these, a row keeps the identity that releases before them stored.
+        *filter(None, (content.scope_callers, content.checks)),
     )
     return blake2b(json.dumps(parts).encode(), digest_size=16).hexdigest()
 

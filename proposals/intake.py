@@ -19,6 +19,8 @@ from proposals.restating import restated, stating_files
 from proposals.shared_rules import SharedRules
 
 _UNDECIDED = (State.PENDING, State.BACKLOG, State.WITHDRAWN)
+# Someone added this evidence, so mining the repository again does not repeat it.
+_NOT_MINED = (Source.AGENT, Source.CONVERSATION, Source.DOCUMENT)
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,7 @@ def submit_candidates(
     """
 
     def was_reread(evidence: Evidence) -> bool:
-        if evidence.source == Source.AGENT:
+        if evidence.source in _NOT_MINED:
             return False
         if reread_paths is None:
             return True

@@ -75,6 +75,8 @@ def _reword(proposal: Proposal, content: Content) -> None:
             scope_symbols=content.scope_symbols or (before.scope_symbols if in_place else ()),
             evidence=before.evidence + content.evidence,
             end_condition=content.end_condition or before.end_condition,
+            scope_callers=content.scope_callers or before.scope_callers,
+            checks=content.checks or before.checks,
         )
     )
     proposal.refined = True

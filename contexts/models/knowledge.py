@@ -37,6 +37,8 @@ class Statement(Owned):
     scope_tags = models.JSONField(default=list, blank=True)
     evidence = models.JSONField(default=list, blank=True)
     end_condition = models.CharField(max_length=MAX_SUMMARY, blank=True)
+    scope_callers = models.BooleanField(default=False)
+    checks = models.JSONField(default=list, blank=True)
     summary_digest = models.CharField(max_length=32, db_index=True, editable=False)
     created_at = models.DateTimeField(default=timezone.now, editable=False)
 

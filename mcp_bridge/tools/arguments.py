@@ -19,6 +19,7 @@ from typing import (
     is_typeddict,
 )
 
+from contexts.content import parse_flag
 from contexts.errors import Invalid
 
 Schema = dict[str, Any]
@@ -121,9 +122,7 @@ def _read(schema: Schema, value: Any, name: str) -> Any:
                 return int(number[1])
             raise Invalid(name, "must be a whole number")
         case "boolean":
-            if (word := str(value).strip().lower()) in ("true", "false", "1", "0", "yes", "no"):
-                return word in ("true", "1", "yes")
-            raise Invalid(name, "must be true or false")
+            return parse_flag(name, value)
     if isinstance(value, list | dict):
         raise Invalid(name, "must be text")
     if "enum" not in schema:

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from typing import Annotated, TypedDict
 
+from contexts.checks.values import CheckType
 from contexts.content import parse_content
 from contexts.models import Context
 from contexts.retrieval import Query, count_served
-from contexts.values import Kind
+from contexts.values import Kind, Source
 from mcp_bridge.answers import answer_query, path_reader
 from mcp_bridge.tools import Caller, tool
 from proposals.models import Action, Origin, Proposal, State
@@ -17,6 +18,7 @@ Repo = Annotated[str, "owner/name; default: the current one"]
 class Scope(TypedDict, total=False):
     paths: list[str]
     symbols: list[str]
+    callers: Annotated[bool, "Also applies to code that uses the symbols"]
 
 
 class Citation(TypedDict, total=False):
@@ -25,6 +27,20 @@ class Citation(TypedDict, total=False):
     end: int
     commit: str
     quote: str
+    source: Annotated[str, "conversation or document"]
+
+
+CheckFields = TypedDict(
+    "CheckFields",
+    {
+        "type": CheckType,
+        "pattern": Annotated[str, "RE2"],
+        "unless": str,
+        "paths": list[str],
+        "with": list[str],
+    },
+    total=False,
+)
 
 
 @tool(read_only=True, always_load=True)
@@ -53,10 +69,16 @@ def propose_context(
     caller: Caller,
     kind: Kind,
     summary: Annotated[str, "One fact, up to 200 characters"],
-    why: Annotated[str, "The reason, or what breaks otherwise"],
+    why: Annotated[str, "Only if it was given; never invent one"] = "",
     repo: Repo = "",
     scope: Annotated[Scope | None, "The narrowest code it concerns"] = None,
     evidence: Sequence[Citation] = (),
+    checks: Annotated[
+        Sequence[CheckFields],
+        "A change breaks it if it adds pattern (forbid), removes it (keep), or changes paths "
+        "but none of with (together)",
+    ] = (),
+    end_condition: Annotated[str, "If temporary: a date, 'lib >= 2.4' or '#123'"] = "",
     refines: Annotated[int | None, "Id of a proposal that this rewrites"] = None,
 ) -> str:
     """Call when you learn something lasting that the code does not say: a choice and its reason,
@@ -73,8 +95,11 @@ def propose_context(
         "why": why,
         "scope_paths": reader.to_store(paths, "scope.paths"),
         "scope_symbols": (scope or {}).get("symbols"),
+        "scope_callers": (scope or {}).get("callers"),
+        "checks": checks,
+        "end_condition": end_condition,
         "evidence": [
-            {**cited, "source": "agent", "path": path}
+            {**cited, "source": _source(cited), "path": path}
             for cited in evidence
             for path in reader.to_store([cited.get("path", "")], "evidence.path") or [""]
         ],
@@ -103,6 +128,12 @@ def flag_context(
 
     proposal = request_change(caller.actor, id, Action.RECHECK, reason, origin=Origin.AGENT)
     return f"Context #{id} is flagged for a re-check (proposal {proposal.pk}). A person decides."
+
+
+def _source(cited: Citation) -> str:
+    """An agent's evidence never passes for what a scan found."""
+    named = cited.get("source", "").strip().lower()
+    return named if named in (Source.CONVERSATION, Source.DOCUMENT) else Source.AGENT
 
 
 def _already_known(item: Context | Proposal) -> str:

@@ -5,6 +5,7 @@ from typing import Any
 from rest_framework import serializers as s
 
 from contexts import values
+from contexts.checks.values import CheckType
 from contexts.models import Freshness, Status
 from contexts.values import Kind, Source
 from proposals.changes import MAX_REASON
@@ -31,6 +32,21 @@ class EvidenceSerializer(s.Serializer):
     commit = optional_text(allow_null=True)
     quote = optional_text(allow_null=True, max_length=values.MAX_QUOTE)
     url = optional_text()
+    verified = s.BooleanField(
+        required=False, allow_null=True, help_text="Whether the quote was found at that place."
+    )
+
+
+class CheckSerializer(s.Serializer):
+    type = s.ChoiceField([each.value for each in CheckType])
+    pattern = optional_text(help_text="A regular expression, in RE2's syntax.")
+    unless = optional_text(help_text="A match does not count on a line that this matches.")
+    paths = s.ListField(child=s.CharField(), required=False, help_text="Default: the scope.")
+
+    def get_fields(self) -> dict[str, s.Field]:
+        wanted = "For `together`: one of these must change too."
+        others = s.ListField(child=s.CharField(), required=False, help_text=wanted)
+        return super().get_fields() | {"with": others}
 
 
 def _content_field(name: str) -> s.Field:
@@ -41,13 +57,15 @@ def _content_field(name: str) -> s.Field:
     if field.type == values.Names:
         entry = s.CharField(max_length=values.MAX_SCOPE_LENGTH)
         return s.ListField(child=entry, max_length=field.limit, **options)
+    if field.type is bool:
+        return s.BooleanField(**options)
     if name in values.RECORDS:
         return _RECORD_SHAPES[name](many=True, **options)
     return s.ChoiceField([choice.value for choice in field.type], **options)
 
 
 _REQUIRED = ("kind", "summary")
-_RECORD_SHAPES = {"evidence": EvidenceSerializer}
+_RECORD_SHAPES = {"evidence": EvidenceSerializer, "checks": CheckSerializer}
 
 
 class ContentSerializer(s.Serializer):

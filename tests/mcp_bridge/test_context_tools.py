@@ -40,7 +40,7 @@ def test_the_tool_list_is_small_and_plain(agent):
     assert tools["get_context"]["annotations"] == {"readOnlyHint": True, "openWorldHint": False}
     assert tools["get_context"]["_meta"] == {"anthropic/alwaysLoad": True}
     assert tools["propose_context"]["annotations"]["destructiveHint"] is False
-    assert tools["propose_context"]["inputSchema"]["required"] == ["kind", "summary", "why"]
+    assert tools["propose_context"]["inputSchema"]["required"] == ["kind", "summary"]
 
 
 def test_the_start_of_the_instructions_is_enough():
@@ -77,7 +77,7 @@ def test_arguments_are_read_leniently(agent, owner, repository, arguments):
         ("get_context", {"paths": [{"a": 1}]}, "paths: must be text"),
         ("get_context", {"offset": "many"}, "offset: must be a whole number"),
         ("get_context", {"repo": "acme/none"}, "acme/shop"),
-        ("propose_context", FACT | {"why": " "}, "why: is required"),
+        ("propose_context", FACT | {"checks": [{"type": "keep", "pattern": "("}]}, "checks: "),
         ("propose_context", {"kind": "plan", "why": "y"}, "summary: is required"),
         ("propose_context", FACT | {"kind": "hunch"}, "kind: 'hunch' is not one of decision"),
         ("propose_context", FACT | {"summary": "x" * 201}, "the limit is 200"),
@@ -115,6 +115,21 @@ def test_a_proposal_is_served_only_once_approved(agent, owner):
     assert FACT["summary"] in agent.call("get_context", paths=["pay/a.py"])
     assert f"context #{context.pk} already" in agent.call("propose_context", **FACT, scope=scope)
     assert Proposal.objects.count() == 1
+
+
+def test_a_rule_needs_no_reason_and_may_bring_checks_and_an_end(agent):
+    check = {"type": "together", "pattern": "_SECRET", "with": ["log.py"]}
+    agent.call(
+        "propose_context",
+        kind="workaround",
+        summary="Secrets are filtered from logs by name",
+        scope={"symbols": ["log"], "callers": True},
+        checks=[check],
+        end_condition="1 March 2031",
+    )
+    proposal = Proposal.objects.get()
+    assert (proposal.why, proposal.scope_callers, proposal.checks) == ("", True, [check])
+    assert proposal.end_condition == "2031-03-01"
 
 
 def test_a_rejection_is_reported(agent, owner):

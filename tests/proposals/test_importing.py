@@ -119,3 +119,14 @@ def test_a_row_may_be_written_as_an_agent_or_a_data_frame_would(run):
     proposal = Proposal.objects.get()
     assert (proposal.scope_paths, proposal.scope_symbols) == (["pay/"], ["charge"])
     assert proposal.evidence[0]["start"] == 3
+
+
+def test_callers_checks_and_lookups_survive_import_and_export(run):
+    checks = [{"type": "forbid", "pattern": r"\bnow\(", "paths": ["db/"]}]
+    evidence = [{"source": "conversation", "quote": "No clocks in models", "verified": True}]
+    row = ROWS[1] | {"scope": {"callers": True}, "checks": checks, "evidence": evidence}
+    run("import_contexts", "rows", "--approve", data=json.dumps(row))
+    exported = json.loads(run("export_contexts"))
+    assert (exported["scope_callers"], exported["checks"]) == (True, checks)
+    assert evidence[0].items() <= exported["evidence"][0].items()
+    assert "1 already known" in run("import_contexts", "rows", data=json.dumps(exported))

@@ -168,3 +168,12 @@ def test_q_finds_by_meaning(api, owner, settings):
         "Never bill a card twice"
     ]
     assert api(owner).summaries("org/contexts", q="zebra") == []
+
+
+def test_callers_and_checks_are_edited_like_any_field(api, owner, repository):
+    route = f"contexts/{make_context(owner, repository, 'Commit first').pk}"
+    edits = {"scope_callers": True, "checks": [{"type": "keep", "pattern": "commit"}]}
+    assert edits.items() <= api(owner).patch(route, edits).json().items()
+    assert api(owner).patch(route, {"checks": [{"type": "keep"}]}).json().keys() == {"checks"}
+    cleared = api(owner).patch(route, {"scope_callers": False, "checks": []}).json()
+    assert (cleared["scope_callers"], cleared["checks"]) == (False, [])
