@@ -16,6 +16,8 @@ class RuleFormat:
     # The endings of the files in those folders; export uses the first.
     suffixes: tuple[str, ...] = (".md",)
     glob_key: str = ""
+    # Whether a file there that names no globs is always loaded, or only when it is asked for.
+    loads_without_globs: bool = False
     # Front matter of a path-scoped file, from its globs: {bare} or {quoted} with commas, {listed}.
     template: str = ""
     # The most that export writes to one file: what the client reads or, if it has no limit,
@@ -46,6 +48,7 @@ AGENTS = RuleFormat(("AGENTS.md", "AGENTS.override.md", "AGENT.md"), limit=32_76
 CLAUDE = RuleFormat(
     files=(".claude/CLAUDE.md", "CLAUDE.md"),
     folders=(".claude/rules",),
+    loads_without_globs=True,
     glob_key="paths",
     template="{key}:{listed}",
     limit=12_000,
@@ -78,6 +81,7 @@ WINDSURF = RuleFormat(
 CLINE = RuleFormat(
     files=(".clinerules", "memory-bank/systemPatterns.md", "memory-bank/techContext.md"),
     folders=(".clinerules",),
+    loads_without_globs=True,
     suffixes=(".md", ".txt"),
     glob_key="paths",
     template="{key}:{listed}",

@@ -1,4 +1,4 @@
-"""Translate between the clients' globs and our scopes, which have no braces or classes."""
+"""Read the clients' globs from front matter, and translate between them and our scopes."""
 
 import re
 from collections.abc import Container, Iterable
@@ -10,6 +10,10 @@ from contexts.values import MAX_SCOPE_LENGTH
 
 _EVERYTHING = ("**", "**/*", "**/*.*", "**/**")
 _NO_PATTERN = ("null", "none", "~", "[]")
+_FIELD = re.compile(r"([\w-]+)\s*:(.*)")
+
+# Front matter: each key in lower case, with its value or the entries of its list.
+Fields = dict[str, list[str]]
 
 
 def split_globs(value: str) -> list[str]:
@@ -51,3 +55,38 @@ def glob_of(scope: str, is_folder: bool) -> str:
     if scope.endswith("/") or (is_folder and not is_glob(scope)):
         return f"{glob.rstrip('/')}/**"
     return glob
+
+
+def read_front_matter(lines: list[str]) -> tuple[Fields, int]:
+    """Read by line, because Cursor's own `globs: *.ts` is not valid YAML."""
+    filled = [number for number, line in enumerate(lines) if line.strip()]
+    fences = [number for number in filled if lines[number].strip() == "---"]
+    if len(fences) < 2 or fences[0] != filled[0]:
+        return {}, 0
+    if not re.match(r"[\w-]+\s*:|#|---", lines[filled[1]].strip()):
+        return {}, 0
+    fields: Fields = {}
+    values: list[str] = []
+    for line in lines[fences[0] + 1 : fences[1]]:
+        if named := _FIELD.fullmatch(line.rstrip()):
+            values = fields.setdefault(named[1].lower(), [])
+            line = named[2]
+        value = re.sub(r"(?:^|\s)#(?:\s.*|$)", "", line).strip().removeprefix("- ").strip()
+        if value.strip("[]|>-,"):
+            values.append(value)
+    return (fields, fences[1] + 1) if fields else ({}, 0)
+
+
+def field_text(fields: Fields, key: str) -> str:
+    return " ".join(fields.get(key, ())).strip("\"' ")
+
+
+def is_always_on(fields: Fields) -> bool:
+    always = field_text(fields, "alwaysapply").lower() == "true"
+    return always or field_text(fields, "trigger").lower() == "always_on"
+
+
+def stated_globs(fields: Fields, *keys: str) -> list[str]:
+    """Those of the first key that has any."""
+    values = next((fields[key] for key in map(str.lower, keys) if fields.get(key)), [])
+    return [] if is_always_on(fields) else [glob for each in values for glob in split_globs(each)]

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Literal
 
 from ingestion.miners.written.markup import as_markdown
 from ingestion.rulefiles.blocks import blank_blocks
+from ingestion.rulefiles.globs import Fields, field_text, read_front_matter
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
 MAX_DOCUMENT = 200_000
 MAX_LINE = 4_000
 
-_FIELD = re.compile(r"([\w-]+)\s*:(.*)")
 _INLINE = re.compile(
     r"(?P<code>(`++).{1,500}?\2)|!\[[^\]]{0,200}\]\([^)]{0,500}\)|<!--.{0,500}?-->"
     r"|~~.{1,500}?~~|</?(?:b|i|em|strong|br|sub|sup|kbd) ?/?>|\\(?P<escaped>[_*<>\[\]#.-])"
@@ -58,12 +58,11 @@ class Node:
 @dataclass(frozen=True)
 class Document:
     lines: list[str]
-    # Each key in lower case, with its value or the entries of its list.
-    front_matter: dict[str, list[str]]
+    front_matter: Fields
     nodes: list[Node]
 
     def field(self, key: str) -> str:
-        return " ".join(self.front_matter.get(key, ())).strip("\"' ")
+        return field_text(self.front_matter, key)
 
     def quote(self, start: int, end: int) -> str:
         return "\n".join(self.lines[start - 1 : end]).strip()
@@ -71,7 +70,7 @@ class Document:
 
 def read_document(path: str, text: str) -> Document:
     lines = [line[:MAX_LINE] for line in blank_blocks(text)[:MAX_DOCUMENT].split("\n")]
-    front_matter, length = _front_matter(lines)
+    front_matter, length = read_front_matter(lines)
     body = as_markdown(path, [""] * length + [_tidy(line) for line in lines[length:]])
     from markdown_it.tree import SyntaxTreeNode
 
@@ -94,26 +93,6 @@ def _parser() -> "MarkdownIt":
     from markdown_it import MarkdownIt
 
     return MarkdownIt("commonmark").enable("table").disable("inline")
-
-
-def _front_matter(lines: list[str]) -> tuple[dict[str, list[str]], int]:
-    """Read by line, because Cursor's own `globs: *.ts` is not valid YAML."""
-    filled = [number for number, line in enumerate(lines) if line.strip()]
-    fences = [number for number in filled if lines[number].strip() == "---"]
-    if len(fences) < 2 or fences[0] != filled[0]:
-        return {}, 0
-    if not re.match(r"[\w-]+\s*:|#|---", lines[filled[1]].strip()):
-        return {}, 0
-    fields: dict[str, list[str]] = {}
-    values: list[str] = []
-    for line in lines[fences[0] + 1 : fences[1]]:
-        if named := _FIELD.fullmatch(line.rstrip()):
-            values = fields.setdefault(named[1].lower(), [])
-            line = named[2]
-        value = re.sub(r"(?:^|\s)#(?:\s.*|$)", "", line).strip().removeprefix("- ").strip()
-        if value.strip("[]|>-,"):
-            values.append(value)
-    return (fields, fences[1] + 1) if fields else ({}, 0)
 
 
 def _nodes(branches: Iterable["SyntaxTreeNode"]) -> Iterator[Node]:

@@ -12,7 +12,7 @@ from ingestion.miners.files import is_doc
 from ingestion.miners.written.document import Document, read_document
 from ingestion.miners.written.splitting import Rule, split_rules
 from ingestion.rulefiles.formats import FORMATS, RuleFormat, format_of
-from ingestion.rulefiles.globs import scopes_of, split_globs
+from ingestion.rulefiles.globs import scopes_of, stated_globs
 from proposals.candidate import Candidate
 
 SCORE = 0.8
@@ -71,14 +71,8 @@ def _rule_files(code: Code) -> Iterator[tuple[str, Document, tuple[str, ...]]]:
 
 
 def _globs(document: Document, rule_format: RuleFormat) -> list[str]:
-    always = document.field("alwaysapply").lower() == "true"
-    if always or document.field("trigger").lower() == "always_on":
-        return []
     # Files copied from another client often keep its key, and still mean it.
-    for key in (rule_format.glob_key.lower(), "paths", "globs", "applyto"):
-        if values := document.front_matter.get(key):
-            return [glob for value in values for glob in split_globs(value)]
-    return []
+    return stated_globs(document.front_matter, rule_format.glob_key, "paths", "globs", "applyto")
 
 
 def _imports(path: str, document: Document) -> Iterator[str]:
