@@ -8,7 +8,7 @@ from contexts.models import Context, Freshness, Repository
 from contexts.scope import symbol_parts
 from contexts.values import Content
 from ingestion.git import find_worktree
-from ingestion.git.runner import decode_text
+from ingestion.git.runner import decode_file
 from ingestion.git.uncommitted import head_commit, read_working_file
 
 if TYPE_CHECKING:
@@ -54,7 +54,7 @@ class CheckoutView:
         """Whoever names a file that does not exist is about to write it, and should know."""
         names = [parts[-1] for name in context.scope_symbols if (parts := symbol_parts(name))]
         files = (read_working_file(self._root, path) for path in context.scope_paths if names)
-        texts = [decode_text(content) for content in files if content is not None]
+        texts = [decode_file(content) or "" for content in files if content is not None]
         return not texts or any(name in text for name in names for text in texts)
 
     def _has_file(self, path: str) -> bool:

@@ -8,7 +8,7 @@ from posixpath import splitext
 from contexts.scope import covers, is_glob
 from ingestion.freshness.parsed_file import ParsedFile
 from ingestion.git import Snapshot
-from ingestion.git.runner import decode_text
+from ingestion.git.runner import decode_file
 
 TREES_KEPT = 8
 _SOURCES_KEPT = 200
@@ -30,9 +30,7 @@ class FileReader:
             content = self.uncommitted[blob]()
         else:
             content = self._snapshot.read_blob(blob)
-        if content is None or b"\0" in content:
-            return None
-        return decode_text(content).replace("\r\n", "\n")
+        return None if content is None else decode_file(content)
 
     def _file(self, path: str, blob: str) -> ParsedFile | None:
         text = self.text(blob)

@@ -74,6 +74,17 @@ def decode_text(data: bytes) -> str:
     return data.decode("utf-8-sig", errors="replace")
 
 
+def decode_file(data: bytes) -> str | None:
+    """A file's text with LF line ends; None if it is binary."""
+    from charset_normalizer import from_bytes
+
+    likely = ["utf_8", "utf_16", "cp1252", "cp1251", "gb18030", "big5", "cp932", "cp949"]
+    matches = from_bytes(data, threshold=1, cp_isolation=likely, preemptive_behaviour=False)
+    text = str(min(matches, key=lambda match: match.encoding != "utf_8", default="\0"))
+    # Beside LF, a lone CR ends no line: git would count lines differently.
+    return None if "\0" in text else text.replace("\r\n" if "\n" in text else "\r", "\n")
+
+
 def decode_path(name: bytes) -> str:
     """Invalid bytes become `\\xe9`, so that two such names stay distinct."""
     return name.decode(errors="backslashreplace")

@@ -11,7 +11,7 @@ from typing import NamedTuple, Self, TypeVar
 from ingestion.git.blobs import BATCH, BlobReader
 from ingestion.git.changes import Change, read_change
 from ingestion.git.history import LOG_FORMAT, Commit, read_commits
-from ingestion.git.runner import Git, GitError, decode_path, decode_text
+from ingestion.git.runner import Git, GitError, decode_file, decode_path
 
 MAX_FILE_BYTES = 2_000_000
 # Looking for edited renames is quadratic; exact ones are found at any size.
@@ -92,6 +92,16 @@ class Snapshot:
                 files[path] = File(blob, int(size[0]) if size and size[0].isdigit() else None)
         return self._with_sizes(files) if self.partial else files
 
+    @cached_property
+    def links(self) -> dict[str, str]:
+        """Each symbolic link's target, as written."""
+        records = self.git.records("ls-tree", "-r", "-z", "--full-tree", self.commit)
+        entries = [record.partition(b"\t") for record in records if record.startswith(b"120")]
+        return {
+            decode_path(name): decode_path(self.read_blob(entry.split()[2].decode()) or b"")
+            for entry, _, name in entries
+        }
+
     def read(self, path: str) -> bytes | None:
         """None if the file is absent or not `readable`."""
         return next((content for _, content in self.read_many([path])), None)
@@ -113,8 +123,8 @@ class Snapshot:
     def read_texts(self, paths: Iterable[str]) -> Iterator[tuple[str, str]]:
         """As `read_many`, without binary files, byte order marks or CRLF line ends."""
         for path, content in self.read_many(paths):
-            if b"\0" not in content:
-                yield path, decode_text(content).replace("\r\n", "\n")
+            if (text := decode_file(content)) is not None:
+                yield path, text
 
     def read_blob(self, blob: str) -> bytes | None:
         """Any version of a file, by the id in a `Change`; None if missing or over the limit."""
