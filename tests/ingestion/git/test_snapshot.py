@@ -32,11 +32,14 @@ def test_reads_committed_files_and_not_the_working_tree(repo):
 
 
 def test_text_is_the_same_however_it_was_saved(repo):
-    repo.commit({"a": b"\xef\xbb\xbfone\r\ntwo\r\n", "latin": b"caf\xe9 ok", "bin": b"\0\1"})
+    text = "Wir dürfen die Überweisung nicht wiederholen.\nDie Gebühr fällt doppelt an.\n"
+    saved = {name: text.encode(name) for name in ("cp1252", "utf-16")}
+    saved["cr"] = text.replace("\n", "\r").encode()
+    repo.commit({"a": b"\xef\xbb\xbfone\r\ntwo\r\n", "bin": b"\0\1"} | saved)
     snapshot = Snapshot.open(repo)
 
     assert snapshot.text("a") == "one\ntwo\n"
-    assert snapshot.text("latin") == "caf\ufffd ok"
+    assert [snapshot.text(name) for name in saved] == [text] * 3
     assert snapshot.text("bin") is None
 
 
