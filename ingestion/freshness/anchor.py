@@ -13,7 +13,7 @@ _IN_FILES = (Source.COMMENT, Source.DOC, Source.ADR, Source.RULE)
 
 class State(StrEnum):
     PRESENT = "present"
-    # A passage was reworded, or a symbol rewritten.
+    # A passage was reworded, a symbol rewritten, or another file took a deleted one's name.
     ALTERED = "altered"
     LOST = "lost"
     # Never seen on the default branch.
@@ -43,7 +43,7 @@ class Part:
     first_line: int = 0
     # False for a symbol that the file only mentions, or that no grammar can find.
     defined: bool = True
-    # Tells one alteration from the next.
+    # Tells one alteration from the next. In a passage that is present: the code under it changed.
     digest: str = ""
 
     def as_baseline(self) -> Self:
@@ -60,6 +60,8 @@ class Part:
 
 
 _FIELDS = Part.__slots__
+# Fields of an anchor that are stored only when set.
+_OPTIONAL = ("flags", "incomplete")
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,6 +82,10 @@ class Anchor:
     asked: tuple[str, ...] = ()
     # The end condition that was last compared with the lock files.
     condition: str = ""
+    # Reasons from outside freshness that keep it `changed`, each as `cause:digest`.
+    flags: tuple[str, ...] = ()
+    # A partial clone lacked files that it needs, so each scan tries again.
+    incomplete: bool = False
 
     @property
     def parts(self) -> tuple[Part, ...]:
@@ -89,17 +95,18 @@ class Anchor:
         fields = {name: getattr(self, name) for name in Anchor.__slots__}
         for group in ("paths", "symbols", "passages"):
             fields[group] = [[getattr(part, name) for name in _FIELDS] for part in fields[group]]
-        return fields
+        return {name: value for name, value in fields.items() if value or name not in _OPTIONAL}
 
     @classmethod
     def read(cls, stored: dict[str, Any], content: Content) -> Self | None:
         """None if there is none yet, or a person has since edited the evidence."""
         if stored.get("basis") != basis_of(content):
             return None
-        fields = {name: stored[name] for name in Anchor.__slots__}
+        fields = {name: stored[name] for name in Anchor.__slots__ if name in stored}
         for group in ("paths", "symbols", "passages"):
             fields[group] = tuple(Part(n, State(s), *rest) for n, s, *rest in fields[group])
-        fields["asked"] = tuple(fields["asked"])
+        for name in ("asked", "flags"):
+            fields[name] = tuple(stored.get(name, ()))
         return cls(**fields)
 
 

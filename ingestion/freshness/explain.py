@@ -51,6 +51,10 @@ def _lost(anchor: Anchor) -> list[Part]:
 
 
 def _reason(part: Part, anchor: Anchor) -> str:
+    if part in anchor.paths:
+        return f"{part.path} was deleted, and a different file now has its name."
+    if part in anchor.passages and part.state == State.PRESENT:
+        return f"The code under its source comment in {part.path} has changed."
     if part in anchor.passages:
         verb = "reworded" if part.state == State.ALTERED else "deleted or replaced"
         return (
@@ -113,7 +117,7 @@ def _present_region(part: Part, old: Region, tracked: Tracked, tree: Tree) -> Re
     source = tree.file(part.path)
     if source is None:
         return None
-    if part.state == State.ALTERED and part.digest:
+    if part.digest:
         if part in tracked.anchor.symbols:
             return _symbol_region(source, part.name)
         start = max(1, part.line - _AROUND // 2)

@@ -1,14 +1,13 @@
-"""Follow files, folders and globs."""
+"""Follow files through renames, ports and splits."""
 
-import re
 from collections import Counter
 from itertools import islice
 from pathlib import PurePosixPath
 
-from contexts.scope import covers, is_glob
+from ingestion.freshness.anchor import Part, State
 from ingestion.freshness.parsed_file import ParsedFile, similarity, vocabulary
 from ingestion.freshness.symbols import find_definition
-from ingestion.freshness.tree_diff import TreeDiff
+from ingestion.freshness.tree_diff import BaselineDiff, TreeDiff
 from ingestion.git import Change
 from ingestion.syntax.grammars import grammar_for
 
@@ -16,41 +15,87 @@ from ingestion.syntax.grammars import grammar_for
 _RENAMED = 0.7
 _SAME_NAME = 0.35
 _DISTINCTIVE = 8
+# Below this, a version is another file. A rival must be more alike by the second figure.
+_OTHER_FILE = 0.6
+_CLEARLY = 0.25
 # A file was split if this share of its code lives on; a piece takes at least the second share.
 _SPLIT = 0.5
 _PIECE = 0.1
 _SYMBOLS_TRACED = 40
-_FILES_TRACED = 200
 _MAX_SUCCESSORS = 8
 
 
 def successors(path: str, blob: str, diff: TreeDiff) -> list[str]:
     """The file itself while it exists, else what it was renamed to, ported to or split into."""
-    if path in diff.tree.files:
+    if diff.tree.files.get(path) == blob:
         return [path]
     key = ("successors", path, blob)
     if key not in diff.memo:
-        successor = _successor(path, blob, diff)
+        successor = successor_of(path, blob, diff)
         diff.memo[key] = [successor] if successor else _split_into(path, blob, diff, [])
     return diff.memo[key]
 
 
-def files_that_took_over_code(path: str, blob: str, diff: TreeDiff) -> list[str]:
+def follow_file(part: Part, diff: TreeDiff, since_approval: TreeDiff) -> list[str]:
     """As `successors`, with the files that took over code when it lost most of its own."""
+    path, blob = part.path, part.blob
     files = successors(path, blob, diff)
-    if len(files) != 1 or diff.tree.files[files[0]] == blob:
-        return files
-    key = ("took over", path, blob)
+    if files == [path]:
+        if diff.tree.files[path] == blob or not diff.touches(path):
+            return files
+        files = successors(path, blob, since_approval)
+    files = _with_pieces(path, blob, files, diff)
+    # It may have been split a piece at a time.
+    shrinking = part.state == State.PRESENT and part.first_blob != blob
+    return _with_pieces(path, part.first_blob, files, since_approval) if shrinking else files
+
+
+def is_other_file(old: ParsedFile | None, new: ParsedFile | None) -> bool:
+    """Whether two versions under one name have little in common."""
+    if not (old and new and _lines_differ(old, new)):
+        return False
+    return len(old.tokens) >= _DISTINCTIVE and similarity(old.tokens, new.tokens) < _OTHER_FILE
+
+
+def _lines_differ(old: ParsedFile, new: ParsedFile) -> bool:
+    """A quick test that spares parsing most files."""
+    before, after = ({line.strip() for line in file.lines} - {""} for file in (old, new))
+    return len(before & after) < _OTHER_FILE * len(before)
+
+
+def _with_pieces(path: str, blob: str, files: list[str], diff: TreeDiff) -> list[str]:
+    key = ("pieces", path, blob, *files)
     if key not in diff.memo:
-        old, new = diff.tree.reader.file(path, blob), diff.tree.file(files[0])
+        old = diff.tree.reader.file(path, blob)
+        sizes = (len(new.text) for new in map(diff.tree.file, files) if new)
         # git calls the largest piece of a split a rename, however much went elsewhere.
-        shrunk = old and new and len(new.text) < len(old.text) * (0.5 if path in files else 0.9)
+        shrunk = old and sum(sizes) < len(old.text) * (0.5 if path in files else 0.9)
         diff.memo[key] = files + _split_into(path, blob, diff, files) if shrunk else files
     return diff.memo[key]
 
 
-def _successor(path: str, blob: str, diff: TreeDiff) -> str | None:
+def successor_of(path: str, blob: str, diff: TreeDiff) -> str | None:
+    if path in diff.tree.files:
+        return _displaced_to(path, blob, diff) or path
     return _renamed(path, diff) or _recreated(path, blob, diff) or _earlier_port(path, blob, diff)
+
+
+def _displaced_to(path: str, blob: str, diff: TreeDiff) -> str | None:
+    """Where a file went when another took its name. git reports that as an edit."""
+    old, new = diff.tree.reader.file(path, blob), diff.tree.file(path)
+    if not (old and new and _lines_differ(old, new) and old.tokens):
+        return None
+    stayed, ranked = similarity(old.tokens, new.tokens), []
+    if stayed >= _RENAMED:
+        return None
+    floor = _RENAMED if len(old.tokens) >= _DISTINCTIVE else 1
+    for other in islice(diff.written_with(vocabulary(old.text), _RENAMED), _MAX_SUCCESSORS):
+        earlier = diff.earlier(other.path)
+        had = similarity(old.tokens, earlier.tokens) if earlier else 0
+        score = similarity(old.tokens, other.tokens)
+        if score >= max(floor, stayed + _CLEARLY, had + _CLEARLY):
+            ranked.append((score, other.path))
+    return max(ranked)[1] if ranked else None
 
 
 def _renamed(path: str, diff: TreeDiff) -> str | None:
@@ -86,7 +131,7 @@ def _recreated(path: str, blob: str, diff: TreeDiff) -> str | None:
     old = diff.tree.reader.file(path, blob)
     if old is None:
         same = [p for p in added if diff.tree.files[str(p)] == blob]
-        same = same or [p for p in added if p.name == file.name and diff.since is None]
+        same = same or [p for p in added if p.name == file.name]
         return str(same[0]) if len(same) == 1 else None
     same_stem = (diff.tree.file(str(p)) for p in ports + [p for p in added if p.stem == file.stem])
     alike = (s for s in diff.written_with(vocabulary(old.text), _RENAMED) if diff.is_new(s.path))
@@ -101,7 +146,9 @@ def _recreated(path: str, blob: str, diff: TreeDiff) -> str | None:
         elif len(old.tokens) < _DISTINCTIVE:
             floor = 1 if old.tokens and other.name == file.name else 2
         else:
-            floor = _SAME_NAME if other.stem == file.stem and not _is_index(file) else _RENAMED
+            # Over many commits, files of one name are often new and unrelated.
+            by_name = not (_is_index(file) or isinstance(diff, BaselineDiff))
+            floor = _SAME_NAME if by_name and other.stem == file.stem else _RENAMED
         if score >= floor:
             ranked.append((score - floor, source.path))
     return max(ranked)[1] if ranked else None
@@ -141,51 +188,3 @@ def _split_into(path: str, blob: str, diff: TreeDiff, files: list[str]) -> list[
         return []
     pieces = shares.most_common(_MAX_SUCCESSORS)
     return [piece for piece, size in pieces if size >= _PIECE * total and piece not in files]
-
-
-def follow_folder(scope: str, diff: TreeDiff) -> list[str]:
-    """What a folder or glob has become. It stays itself unless most of its files have left."""
-    key = ("folder", scope)
-    if key not in diff.memo:
-        stays = [scope] if diff.tree.has(scope) else []
-        left = [p for p in diff.removed if covers(scope, p)] if diff.removes(scope) else []
-        if left and stays and len(left) <= sum(covers(scope, p) for p in diff.tree.files):
-            left = []
-        diff.memo[key] = stays + _new_places(scope, left, diff, bool(stays))
-    return diff.memo[key]
-
-
-def _new_places(scope: str, left: list[str], diff: TreeDiff, stays: bool) -> list[str]:
-    fixed = re.split(r"[*?]", scope)[0].rpartition("/")[0] if is_glob(scope) else scope.rstrip("/")
-    sample = left[:: len(left) // _FILES_TRACED + 1]
-    places: Counter[str] = Counter()
-    scattered = []
-    for path in sample:
-        successor = _successor(path, diff.removed[path].old_blob, diff)
-        if successor is None or covers(scope, successor):
-            continue
-        # It keeps its depth below the folder that moved.
-        depth = path.count("/") - fixed.count("/") if fixed else path.count("/") + 1
-        folder = "/".join(successor.split("/")[:-depth])
-        place = (folder + "/" * (not fixed) + scope[len(fixed) :]).lstrip("/")
-        old_suffix, new_suffix = PurePosixPath(path).suffix, PurePosixPath(successor).suffix
-        if old_suffix and place.endswith(f"*{old_suffix}"):
-            place = place.removesuffix(old_suffix) + new_suffix
-        if place and covers(place, successor) and _is_mostly_new(place, diff):
-            places[place] += 1
-        else:
-            scattered.append(successor)
-    if places.total() + len(scattered) < (_SPLIT if stays else _PIECE) * len(sample):
-        return []
-    found = [place for place, count in places.most_common() if count >= _PIECE * places.total()]
-    # A folder that was emptied into a larger one does not make its rules true of all that.
-    loose = [path for path in scattered if not any(covers(place, path) for place in found)]
-    return found + loose[: _FILES_TRACED // 4]
-
-
-def _is_mostly_new(scope: str, diff: TreeDiff) -> bool:
-    key = ("mostly new", scope)
-    if key not in diff.memo:
-        inside = [path for path in diff.tree.files if covers(scope, path)]
-        diff.memo[key] = [scope] if 2 * sum(map(diff.is_new, inside)) >= len(inside) else []
-    return bool(diff.memo[key])

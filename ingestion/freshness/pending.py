@@ -6,8 +6,9 @@ from contexts.models import Freshness
 from contexts.store import lock_organization
 from ingestion.freshness.anchor import State, source_commits
 from ingestion.freshness.builder import AnchorBuilder
+from ingestion.freshness.replay import replay
 from ingestion.freshness.reverts import has_reverts
-from ingestion.freshness.tracking import Tracked, apply_diff, may_affect
+from ingestion.freshness.tracking import Tracked, may_affect
 from ingestion.freshness.tree import Tree
 from ingestion.freshness.tree_diff import TreeDiff
 from ingestion.scan_runs.run import ScanRun
@@ -32,12 +33,12 @@ def follow_proposals(run: ScanRun) -> None:
     builder = AnchorBuilder(
         earlier, (name for proposal in affected for name in proposal.scope_symbols)
     )
-    results = {p: apply_diff(p.content, builder.anchor(p.content), diff) for p in affected}
+    results = replay([Tracked(p.content, builder.anchor(p.content)) for p in affected], diff)
     with transaction.atomic():
         lock_organization(run.repository.organization_id)
         current = proposals.in_bulk([proposal.pk for proposal in affected])
         lost = []
-        for read, tracked in results.items():
+        for read, tracked in zip(affected, results, strict=True):
             proposal = current.get(read.pk)
             if proposal is None or proposal.edits != read.edits:
                 continue

@@ -1,10 +1,11 @@
 """The scan's step: re-check every approved context against the default branch."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from functools import cached_property
-from itertools import islice
+from itertools import groupby, islice, starmap
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
 from django.db import transaction
@@ -19,9 +20,10 @@ from contexts.store import lock_organization, save_contexts
 from contexts.values import Content
 from ingestion.freshness import explain, rechecks
 from ingestion.freshness.anchor import Anchor, State, stored_places
+from ingestion.freshness.replay import is_affected, replay
 from ingestion.freshness.reverts import has_reverts
 from ingestion.freshness.tracker import AnchorTracker
-from ingestion.freshness.tracking import Tracked, apply_diff, recheck_keys
+from ingestion.freshness.tracking import Tracked, recheck_keys
 from ingestion.freshness.tree import Tree
 from ingestion.freshness.tree_diff import TreeDiff
 from ingestion.scan_runs.run import ScanRun
@@ -58,27 +60,34 @@ def check_freshness(run: ScanRun) -> None:
     _retract_edited_endings(run, contexts)
     touched = _edited_by_people(run)
     diff = TreeDiff(Tree(run.snapshot), run.previous, run.changes)
-    waiting = Q(anchor={}) | Q(freshness=Freshness.UNMERGED) | ~Q(end_condition="")
+    anchored = Q(anchor__has_key="basis")
+    waiting = Q(anchor__has_key="incomplete") | Q(freshness=Freshness.UNMERGED)
+    waiting |= ~anchored | ~Q(end_condition="")
     due = touched | set(contexts.filter(waiting).values_list("pk", flat=True))
     if not run.unchanged:
-        anchors = contexts.exclude(anchor={}).values_list("pk", "anchor")
-        due |= {
-            pk for pk, anchor in anchors.iterator() if run.full or not _is_unaffected(diff, anchor)
-        }
+        due |= _affected(run, diff, dict(contexts.filter(anchored).values_list("pk", "anchor")))
     for _ in range(_ATTEMPTS):
         if due:
             due = _FreshnessCheck(run, diff, list(contexts.in_bulk(due).values()), touched).run()
+    if postponed := contexts.filter(anchor__has_key="incomplete").count():
+        run.notice(
+            f"Contexts not re-checked, because this partial clone lacks changed files: {postponed}."
+            " They will be once you have checked out the scanned commit."
+        )
 
 
-def _is_unaffected(diff: TreeDiff, anchor: dict[str, Any]) -> bool:
-    """True if every file of the anchor is unchanged, and no commit was undone."""
-    if diff.since is None or anchor["reverted_by"] or has_reverts(diff):
-        return False
-    files = diff.tree.files
-    return all(
-        state == State.PRESENT and (files.get(path) == blob if path else not diff.removes(name))
-        for name, state, path, blob in stored_places(anchor)
-    )
+def _affected(run: ScanRun, diff: TreeDiff, anchors: dict[int, dict[str, Any]]) -> set[int]:
+    """Those with a file that any of the commits changed; all, if a commit was undone."""
+    if not anchors or run.full or diff.since is None or has_reverts(diff):
+        return set(anchors)
+    between = {c.old_path or c.path for commit in diff.step_commits for c in commit.changes}
+    return {
+        pk
+        for pk, anchor in anchors.items()
+        if anchor["reverted_by"]
+        or is_affected(stored_places(anchor), diff)
+        or any(path in between for _, _, path, _ in stored_places(anchor))
+    }
 
 
 def _edited_by_people(run: ScanRun) -> set[int]:
@@ -107,27 +116,43 @@ class _FreshnessCheck:
     ) -> None:
         self.scan, self.touched = run, touched
         # Neighbours share their files, which are then parsed once.
-        self.contexts = sorted(contexts, key=lambda c: (c.anchor_commit, c.scope_paths[:1]))
+        self.contexts = sorted(
+            contexts, key=lambda c: ("" if c.anchor else c.anchor_commit, c.scope_paths[:1])
+        )
         self.tracker = AnchorTracker(diff, contexts)
         self.today = timezone.now().date()
 
     def run(self) -> set[int]:
         """Returns the contexts that someone changed in the meantime."""
-        updates = filter(None, map(self._update, self.contexts))
+        updates = filter(None, starmap(self._update, self._tracked()))
         edited_meanwhile: set[int] = set()
         while batch := list(islice(updates, _BATCH)):
             edited_meanwhile.update(_store(batch))
         return edited_meanwhile
 
-    def _update(self, context: Context) -> _Update | None:
+    def _tracked(self) -> Iterator[tuple[Context, Anchor, TreeDiff, Tracked]]:
+        """Each context, its anchor and diff at the start, and the result."""
+        for diff, group in groupby(map(self._start, self.contexts), key=itemgetter(2)):
+            starts = list(group)
+            results = [Tracked(context.content, anchor) for context, anchor, _ in starts]
+            for start, tracked in zip(
+                starts, replay(results, diff) if diff else results, strict=True
+            ):
+                yield start[0], start[1], diff or self.tracker.diff, tracked
+
+    def _start(self, context: Context) -> tuple[Context, Anchor, TreeDiff | None]:
+        """No diff if its anchor is up to date."""
+        stored = Anchor.read(context.anchor, context.content)
+        if stored and self.scan.unchanged and not (stored.incomplete or context.pk in self.touched):
+            return context, stored, None
+        confirmed = not stored and context.pk in self._confirmed_gone
+        return context, *self.tracker.start(context, confirmed_gone=confirmed)
+
+    def _update(
+        self, context: Context, before: Anchor, diff: TreeDiff, tracked: Tracked
+    ) -> _Update | None:
         content = context.content
         stored = Anchor.read(context.anchor, content)
-        if stored and self.scan.unchanged and context.pk not in self.touched:
-            before, diff, tracked = stored, self.tracker.diff, Tracked(content, stored)
-        else:
-            confirmed = not stored and context.pk in self._confirmed_gone
-            before, diff = self.tracker.start(context, confirmed_gone=confirmed)
-            tracked = apply_diff(content, before, diff)
         ended = self._ended(context, tracked)
         asked = self._recheck_keys(tracked)
         anchor = replace(

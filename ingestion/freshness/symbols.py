@@ -16,7 +16,7 @@ from ingestion.freshness.parsed_file import (
     similarity,
 )
 from ingestion.freshness.passages import FoundPassage, TrackedPassage
-from ingestion.freshness.tree_diff import TreeDiff
+from ingestion.freshness.tree_diff import BaselineDiff, TreeDiff
 from ingestion.syntax.grammars import grammar_for
 
 # With less than this share of its code left, a symbol counts as rewritten.
@@ -24,7 +24,7 @@ REWRITTEN = 0.4
 # How alike a definition elsewhere must be, under another name and under the same one.
 _RENAMED = 0.65
 _SAME_NAME = 0.3
-# What was lost in an earlier scan is compared with all later code, so chance has more tries.
+# Across many commits more code is compared, so a chance resemblance is likelier.
 _RESTORED = 0.85
 # A body with fewer distinct tokens resembles too many others.
 _DISTINCTIVE = 3
@@ -123,6 +123,8 @@ def find_definition(
     if not old.definitions(name):
         return None
     body, ranked = old.body(name), []
+    if isinstance(diff, BaselineDiff):
+        renamed = _RESTORED
     for source in _candidate_files(body, name, diff, files):
         earlier = diff.earlier(source.path)
         for other in source.names:

@@ -32,13 +32,17 @@ class AnchorTracker:
                 return self._anchor_before_removal(content, anchor, diff)
             return anchor, diff
         # After an edit of its evidence, the scope is as the last scan left it.
-        commit = (self.diff.since or "") if context.anchor else context.anchor_commit
+        commit = (self.diff.since or "") if "basis" in context.anchor else context.anchor_commit
         builder = self._builder(commit) or self._builder(self.tree.commit)
         assert builder
         anchor = builder.anchor(content, State.WAIVED if confirmed_gone else State.AWAITED)
         if freshness_of(anchor) == Freshness.UNMERGED:
             anchor = self._from_history(content, builder) or anchor
-        anchor = replace(anchor, day=context.updated_at.date().isoformat())
+        anchor = replace(
+            anchor,
+            day=context.updated_at.date().isoformat(),
+            flags=tuple(context.anchor.get("flags", ())),
+        )
         return self._anchor_before_removal(content, anchor, self._diff_from(anchor.commit))
 
     def follow(self, context: Context) -> Tracked:
@@ -56,7 +60,7 @@ class AnchorTracker:
         seen = builder.anchor(content) if builder else None
         if seen is None or freshness_of(seen) == Freshness.UNMERGED:
             return anchor, diff
-        return replace(seen, day=anchor.day), self._diff_from(seen.commit)
+        return replace(seen, day=anchor.day, flags=anchor.flags), self._diff_from(seen.commit)
 
     def _from_history(self, content: Content, builder: AnchorBuilder) -> Anchor | None:
         """An old rule file may cite code that moved or went long before it was approved."""

@@ -15,12 +15,13 @@ from ingestion.freshness.anchor import (
     quoted_passages,
     source_commits,
 )
+from ingestion.freshness.folders import follow_folder
 from ingestion.freshness.passages import TrackedPassage, follow_passage
-from ingestion.freshness.paths import files_that_took_over_code, follow_folder, successors
+from ingestion.freshness.paths import follow_file, is_other_file, successors
 from ingestion.freshness.reverts import has_reverts, reverting_commit
 from ingestion.freshness.symbols import await_symbol, follow_symbol
 from ingestion.freshness.tree import Tree
-from ingestion.freshness.tree_diff import TreeDiff
+from ingestion.freshness.tree_diff import BaselineDiff, TreeDiff
 
 _NEVER_FOUND = (State.AWAITED, State.WAIVED)
 # A part and one that it became.
@@ -39,7 +40,37 @@ class Tracked:
 
 
 def apply_diff(content: Content, anchor: Anchor, diff: TreeDiff) -> Tracked:
-    """`anchor` must describe the code at the start of the diff."""
+    """As one change. `anchor` must describe the code at the start of the diff."""
+    return with_revert(follow_parts(Tracked(content, anchor), diff), diff)
+
+
+def with_revert(tracked: Tracked, diff: TreeDiff) -> Tracked:
+    anchor = tracked.anchor
+    revert = reverting_commit(source_commits(tracked.content), anchor, diff)
+    if revert == anchor.reverted_by:
+        return tracked
+    return Tracked(tracked.content, replace(anchor, reverted_by=revert, commit=diff.tree.commit))
+
+
+def follow_parts(before: Tracked, diff: TreeDiff) -> Tracked:
+    since_approval = diff.from_baseline(before.anchor.first_commit)
+    after = _follow(before.content, before.anchor, diff, since_approval)
+    if since_approval is diff or _unfound(after.anchor) <= _unfound(before.anchor):
+        return after
+    # What this diff deletes may have been copied by an earlier one.
+    again = _follow(before.content, before.anchor, since_approval, since_approval)
+    return again if _unfound(again.anchor) < _unfound(after.anchor) else after
+
+
+def _unfound(anchor: Anchor) -> int:
+    code = (*anchor.paths, *anchor.symbols)
+    passages = () if anchor.symbols else anchor.passages
+    return sum(part.state in (State.LOST, State.ALTERED) for part in code) + sum(
+        part.state == State.LOST for part in passages
+    )
+
+
+def _follow(content: Content, anchor: Anchor, diff: TreeDiff, since_approval: TreeDiff) -> Tracked:
     quoted = quoted_passages(content)
     passages = [
         follow_passage(part, evidence, content.summary, diff, _current_files(part, diff))
@@ -48,13 +79,12 @@ def apply_diff(content: Content, anchor: Anchor, diff: TreeDiff) -> Tracked:
     steps = [(p, now) for p in anchor.symbols for now in _symbol(p, content, diff, passages)]
     symbols = tuple(dict.fromkeys(after for _, after in steps))
     steps += [(part, now.part) for part, now in zip(anchor.passages, passages, strict=True)]
-    paths = _paths(anchor.paths, steps, symbols, diff)
+    paths = _paths(anchor.paths, steps, symbols, diff, since_approval)
     after = replace(
         anchor,
         paths=paths,
         symbols=symbols,
         passages=tuple(passage.part for passage in passages),
-        reverted_by=reverting_commit(source_commits(content), anchor, diff),
     )
     evidence = _evidence(content, dict(zip(quoted, passages, strict=True)), diff)
     if after == anchor and evidence == content.evidence:
@@ -82,11 +112,12 @@ def freshness_of(anchor: Anchor) -> Freshness:
             return Freshness.GONE
         if State.AWAITED in states:
             return Freshness.UNMERGED
-    return Freshness.CHANGED if parts_in_doubt(anchor) or anchor.reverted_by else Freshness.FRESH
+    changed = parts_in_doubt(anchor) or anchor.reverted_by or anchor.flags
+    return Freshness.CHANGED if changed else Freshness.FRESH
 
 
 def parts_in_doubt(anchor: Anchor) -> list[Part]:
-    """The changed or lost passages and symbols that make the context `changed`.
+    """The changed or lost parts that make the context `changed`.
 
     One deleted copy of a comment, or one rewritten symbol among several, is ordinary churn.
     """
@@ -97,8 +128,14 @@ def parts_in_doubt(anchor: Anchor) -> list[Part]:
     if passages and all(p.name == Source.DOC and p.state == State.PRESENT for p in passages):
         doubtful = [part for part in doubtful if not part.digest]
     if any(part.state in FOUND for part in passages):
-        passages = [part for part in passages if part.state == State.ALTERED]
-    return passages + (doubtful if 2 * len(doubtful) >= len(symbols) else [])
+        passages = [part for part in passages if part.state == State.ALTERED or part.digest]
+    paths = paths_without_symbols(anchor)
+    replaced = [part for part in paths if part.state == State.ALTERED]
+    return [
+        *passages,
+        *(doubtful if 2 * len(doubtful) >= len(symbols) else ()),
+        *(replaced if 2 * len(replaced) >= len(paths) else ()),
+    ]
 
 
 def recheck_keys(anchor: Anchor) -> set[str]:
@@ -133,7 +170,15 @@ def is_current_at_start(anchor: Anchor, diff: TreeDiff) -> bool:
 
 def _current_files(part: Part, diff: TreeDiff) -> list[str]:
     # For a part that is lost, `blob` is older than its file's last version.
-    return successors(part.path, diff.blob_before(part.path) or part.blob, diff)
+    blob = (part.state == State.LOST and diff.blob_before(part.path)) or part.blob
+    return successors(part.path, blob, diff) or _by_first_name(part, diff)
+
+
+def _by_first_name(part: Part, diff: TreeDiff) -> list[str]:
+    """A diff from the baseline knows a file by the name that it had then."""
+    if isinstance(diff, BaselineDiff) and part.first_path in diff.removed:
+        return successors(part.first_path, part.first_blob, diff)
+    return []
 
 
 def _symbol(
@@ -145,11 +190,15 @@ def _symbol(
 
 
 def _paths(
-    paths: Sequence[Part], steps: list[PartChange], symbols: Sequence[Part], diff: TreeDiff
+    paths: Sequence[Part],
+    steps: list[PartChange],
+    symbols: Sequence[Part],
+    diff: TreeDiff,
+    since_approval: TreeDiff,
 ) -> tuple[Part, ...]:
     followed: dict[str, Part] = {}
     for part in paths:
-        places = _places(part, steps, diff)
+        places = _places(part, steps, diff, since_approval)
         for place in places:
             followed.setdefault(place, _path_part(part, place, diff.tree))
         if not places:
@@ -164,9 +213,11 @@ def _paths(
     return tuple(followed.values())[:MAX_SCOPE_ENTRIES]
 
 
-def _places(part: Part, steps: list[PartChange], diff: TreeDiff) -> list[str]:
+def _places(
+    part: Part, steps: list[PartChange], diff: TreeDiff, since_approval: TreeDiff
+) -> list[str]:
     if not part.path:
-        return follow_folder(part.name, diff)
+        return follow_folder(part, diff, since_approval)
     # A context about something in a file goes where that goes, not where the rest of it does.
     paths_holding_symbols = [
         after.path
@@ -175,7 +226,11 @@ def _places(part: Part, steps: list[PartChange], diff: TreeDiff) -> list[str]:
         and after.state in FOUND
         and (after.path == part.path or _both_code_or_prose(part.path, after.path))
     ]
-    return paths_holding_symbols or files_that_took_over_code(part.path, part.blob, diff)
+    return (
+        paths_holding_symbols
+        or follow_file(part, diff, since_approval)
+        or _by_first_name(part, diff)
+    )
 
 
 def _both_code_or_prose(one: str, other: str) -> bool:
@@ -186,6 +241,10 @@ def _both_code_or_prose(one: str, other: str) -> bool:
 
 def _path_part(part: Part, place: str, tree: Tree) -> Part:
     blob = tree.files.get(place, "")
+    took_name = part.state == State.ALTERED or (part.state == State.LOST and place == part.path)
+    if took_name and is_other_file(tree.reader.file(part.path, part.blob), tree.file(place)):
+        # It keeps the deleted file's blob, in case that comes back.
+        return replace(part, name=place, state=State.ALTERED, path=place)
     now = replace(part, name=place, state=State.PRESENT, path=place if blob else "", blob=blob)
     return now.as_baseline() if part.state in _NEVER_FOUND else now
 

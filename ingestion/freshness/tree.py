@@ -6,12 +6,13 @@ from functools import cached_property, lru_cache
 from posixpath import splitext
 
 from contexts.scope import covers, is_glob
-from ingestion.freshness.parsed_file import ParsedFile
+from ingestion.freshness.parsed_file import ParsedFile, vocabulary
 from ingestion.git import Snapshot
 from ingestion.git.runner import decode_file
 
 TREES_KEPT = 8
 _SOURCES_KEPT = 200
+_VOCABULARIES_KEPT = 10_000
 
 
 class FileReader:
@@ -22,6 +23,7 @@ class FileReader:
         # How to read what git does not have yet, by a made-up id.
         self.uncommitted: dict[str, Callable[[], bytes | None]] = {}
         self.file = lru_cache(_SOURCES_KEPT)(self._file)
+        self.vocabulary = lru_cache(_VOCABULARIES_KEPT)(self._vocabulary)
         self.tree = lru_cache(TREES_KEPT)(self._tree)
 
     def text(self, blob: str) -> str | None:
@@ -35,6 +37,9 @@ class FileReader:
     def _file(self, path: str, blob: str) -> ParsedFile | None:
         text = self.text(blob)
         return None if text is None else ParsedFile(path, blob, text)
+
+    def _vocabulary(self, blob: str) -> frozenset[str]:
+        return vocabulary(self.text(blob) or "")
 
     def _tree(self, revision: str) -> "Tree | None":
         snapshot = self._snapshot.at(revision) if revision else None

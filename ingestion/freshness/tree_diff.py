@@ -4,13 +4,15 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import islice
 
-from ingestion.freshness.parsed_file import ParsedFile, vocabulary
+from ingestion.freshness.parsed_file import ParsedFile
 from ingestion.freshness.tree import PathSet, Tree
-from ingestion.git import Change, Commit
+from ingestion.git import Change, Commit, Snapshot
 
 MAX_COMMITS = 20_000
 # How many changed files are searched for code that has left its place.
 MAX_SEARCHED = 5_000
+# More commits than this between two scans are taken as one change.
+MAX_STEPS = 2_000
 
 
 class TreeDiff:
@@ -21,7 +23,7 @@ class TreeDiff:
     ) -> None:
         self.tree, self.since = tree, since
         self._changes = changes
-        self._vocabularies: dict[str, frozenset[str]] = {}
+        self._from_baselines: dict[str, TreeDiff] = {}
         # Answers that many contexts share, such as where one file went.
         self.memo: dict[object, list[str]] = {}
 
@@ -49,6 +51,54 @@ class TreeDiff:
             return []
         return list(self.tree.snapshot.history(since=self.since, limit=MAX_COMMITS))
 
+    def steps(self) -> Iterator["TreeDiff"]:
+        """One diff for each commit in turn. Each is valid only until the next is taken."""
+        if not self.step_commits:
+            yield self
+            return
+        tree, files = self.tree, dict(self.tree.files)
+        for change in self.changes.values():
+            files.pop(change.path, None)
+        files |= {c.old_path or c.path: c.old_blob for c in self.changes.values() if c.old_blob}
+        for commit in self.step_commits:
+            snapshot, parent = Snapshot(tree.snapshot.git, commit.hash), commit.parents[0]
+            changes = snapshot.changes_since(parent) if commit.changes_omitted else commit.changes
+            for change in changes:
+                files.pop(change.old_path or change.path, None)
+            files |= {change.path: change.blob for change in changes if change.blob}
+            step = TreeDiff(Tree(snapshot, tree.reader, files), parent, changes)
+            if len(commit.parents) == 1:
+                step.commits = [commit]
+            yield step
+
+    @cached_property
+    def step_commits(self) -> list[Commit]:
+        """The branch's own commits, oldest first. Empty if the diff has to be taken whole."""
+        snapshot = self.tree.snapshot
+        # A partial clone lacks the versions in between.
+        if self.since in (None, snapshot.commit) or snapshot.partial:
+            return []
+        line = list(snapshot.history(since=self.since, limit=MAX_STEPS, first_parent=True))
+        return line[::-1] if line[1:] and line[-1].parents[:1] == (self.since,) else []
+
+    def from_baseline(self, commit: str) -> "TreeDiff":
+        if self.since in (None, commit):
+            return self
+        return self._from_baselines.setdefault(commit, BaselineDiff(self, commit))
+
+    @cached_property
+    def missing(self) -> set[str]:
+        """The written files whose content a partial clone does not have."""
+        files = self.tree.snapshot.files
+        return {path for path in self.written if path in files and files[path].size is None}
+
+    @cached_property
+    def overwritten(self) -> dict[str, Change]:
+        """Files that still exist, but whose exact content is now in another file."""
+        written = {change.blob for change in self.changes.values()}
+        changed = (c for c in self.changes.values() if c.status == "M" and c.blob != c.old_blob)
+        return {c.path: c for c in changed if c.old_blob and c.old_blob in written}
+
     @cached_property
     def removed(self) -> dict[str, Change]:
         """Deleted and renamed files, by the name that they had."""
@@ -67,7 +117,7 @@ class TreeDiff:
 
     @cached_property
     def _removed(self) -> PathSet:
-        return PathSet(self.removed)
+        return PathSet(self.removed.keys() | self.overwritten.keys())
 
     @cached_property
     def history(self) -> dict[str, list[tuple[Commit, Change]]]:
@@ -132,7 +182,23 @@ class TreeDiff:
                 yield source
 
     def _vocabulary(self, path: str) -> frozenset[str]:
-        if path not in self._vocabularies:
-            text = self.tree.reader.text(self.tree.files[path])
-            self._vocabularies[path] = vocabulary(text or "")
-        return self._vocabularies[path]
+        return self.tree.reader.vocabulary(self.tree.files[path])
+
+
+class BaselineDiff(TreeDiff):
+    """From the commit at which a context was approved, to find copies made before a deletion."""
+
+    def __init__(self, latest: TreeDiff, baseline: str) -> None:
+        super().__init__(latest.tree, baseline)
+        self._latest = latest
+        self.commits = []
+
+    @cached_property
+    def changes(self) -> dict[str, Change]:
+        snapshot, files = self.tree.snapshot, self.tree.files
+        if not snapshot.git.is_ancestor(self.since or "", snapshot.commit):
+            return self._latest.changes
+        committed = snapshot.changes_since(self.since or "")
+        # The latest diff may also hold what is not committed.
+        current = {c.path: c for c in committed if files.get(c.path, "") == c.blob}
+        return self._latest.changes | current

@@ -137,11 +137,17 @@ class Snapshot:
         paths: Sequence[str] = (),
         limit: int | None = None,
         changes: bool = True,
+        first_parent: bool = False,
     ) -> Iterator[Commit]:
-        """Commits up to this one and not reachable from `since`, each before its parents."""
+        """Commits up to this one and not reachable from `since`, each before its parents.
+
+        With `first_parent`, a merge stands for its branch, and has that branch's changes.
+        """
         arguments = ["log", "-z", LOG_FORMAT, "--date-order", "--no-notes"]
         if changes:
             arguments += ["--raw", "--no-abbrev", "--ignore-submodules=none"]
+        if first_parent:
+            arguments += ["--first-parent", "--diff-merges=first-parent"]
         if limit is not None:
             arguments.append(f"--max-count={limit}")
         selection = [self.commit, *([f"^{since}"] if since else []), "--", *self._names(paths)]

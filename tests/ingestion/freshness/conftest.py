@@ -14,9 +14,9 @@ from tests.ingestion.freshness.shop import CLIENT, RULE
 class Project:
     """A connected repository whose every commit is scanned."""
 
-    def __init__(self, owner, path, files):
+    def __init__(self, owner, path, files, name="acme/shop"):
         self.owner = owner
-        self.git = GitRepo(path, remote="https://github.com/acme/shop.git")
+        self.git = GitRepo(path, remote=f"https://github.com/{name}.git")
         self.git.commit(files)
         operator = replace(owner, is_operator=True)
         self.repository = connect_repository(operator, str(self.git)).repository
