@@ -95,12 +95,12 @@ class ParsedFile:
 
     def line_mentioning(self, name: str) -> int:
         word = last_word(name)
-        return next((n for n, line in enumerate(self._code, 1) if word in identifiers(line)), 0)
+        return next((n for n, line in enumerate(self.code, 1) if word in identifiers(line)), 0)
 
     def body(self, name: str) -> Tokens:
         """What a symbol does, without its comments or its own name."""
         if name not in self._bodies:
-            ranges = (self._code[s.start - 1 : s.end] for s in self.definitions(name))
+            ranges = (self.code[s.start - 1 : s.end] for s in self.definitions(name))
             tokens = _tokens(line for lines in ranges for line in lines)
             del tokens[fold(last_word(name))]
             self._bodies[name] = tokens
@@ -109,16 +109,16 @@ class ParsedFile:
     def is_only_heading(self, name: str) -> bool:
         """Whether it has no body but comments, like many exception classes."""
         found = self.definitions(name)
-        return all(s.end > s.start and not _tokens(self._code[s.start : s.end]) for s in found)
+        return all(s.end > s.start and not _tokens(self.code[s.start : s.end]) for s in found)
 
     @cached_property
     def tokens(self) -> Tokens:
-        return _tokens(self._code)
+        return _tokens(self.code)
 
     def code_after(self, start: int, stop: int, size: int) -> Tokens:
         """About `size` tokens of the code from line `start`, going no further than line `stop`."""
         tokens = Tokens()
-        for line in self._code[start - 1 : stop]:
+        for line in self.code[start - 1 : stop]:
             if tokens.total() >= size:
                 break
             tokens += _tokens([line])
@@ -140,10 +140,10 @@ class ParsedFile:
 
     @cached_property
     def _code_words(self) -> set[str]:
-        return identifiers("\n".join(self._code))
+        return identifiers("\n".join(self.code))
 
     @cached_property
-    def _code(self) -> list[str]:
+    def code(self) -> list[str]:
         """The lines, with the text of their comments cut out."""
         lines = self.text.split("\n")
         for comment in self.outline.comments:

@@ -5,6 +5,7 @@ from itertools import islice
 
 from contexts.values import Evidence, Source
 from ingestion.freshness.anchor import FOUND, Part, State, digest_of
+from ingestion.freshness.guarded import guarded_changes
 from ingestion.freshness.parsed_file import ParsedFile, last_word, vocabulary
 from ingestion.freshness.tree import FileReader, Tree
 from ingestion.freshness.tree_diff import TreeDiff
@@ -76,10 +77,17 @@ def follow_passage(
     if part.state == State.AWAITED:
         return TrackedPassage(now.with_state(State.PRESENT).as_baseline(), None, after)
     if says_the_same(words, after.match.words) or (first and _holds(evidence, claim, first, after)):
-        return TrackedPassage(now.with_state(State.PRESENT), before, after)
+        changes = _changes_under(first, after) if first and part.name == Source.COMMENT else []
+        digest = digest_of(changes) if changes else ""
+        return TrackedPassage(now.with_state(State.PRESENT, digest), before, after)
     return TrackedPassage(
         now.with_state(State.ALTERED, digest_of(after.match.words)), before, after
     )
+
+
+def _changes_under(first: FoundPassage, after: FoundPassage) -> list[str]:
+    was, now = (found.source.comment_at(found.match.start) for found in (first, after))
+    return guarded_changes(first.source, was, after.source, now) if was and now else []
 
 
 def _seen(part: Part, found: FoundPassage) -> Part:

@@ -1,0 +1,230 @@
+"""Tell whether the statements directly under a comment now do something else.
+
+Most edits there are renames, new arguments and formatting, so only these count: a statement that
+is deleted, replaced, reordered or put under a loop or condition; a changed value or operator; and
+the coming or going of something that the comment names.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from difflib import SequenceMatcher
+from itertools import islice, pairwise, takewhile
+
+from contexts.words import search_terms, terms
+from ingestion.freshness.parsed_file import ParsedFile, fold
+from ingestion.freshness.statements import Statement, indent_of, is_name, read_statements
+from ingestion.syntax import Comment
+
+# How many statements a comment is about at most, and how far on they are looked for.
+_PARAGRAPH = 6
+_SEARCHED = 40
+# A function or block this short is all about its comment.
+_SHORT_BODY = 3
+# Deep inside a long call, a value is no longer what the comment is about.
+_TOKENS_COMPARED = 60
+_SAME_STATEMENT = 0.6
+_BLOCKS = {"for": "loop", "foreach": "loop", "while": "loop", "loop": "loop", "do": "loop"}
+_BLOCKS |= {"if": "if", "unless": "if", "try": "try", "begin": "try"}
+_SWITCHES = {"true", "false", "0", "none", "null", "nil", "yes", "no", "on", "off"}
+_OPERATORS = {"==", "!=", "<", ">", "<=", ">=", "and", "or", "+", "-", "min", "max", "any", "all"}
+_EXITS = {"return", "raise", "throw", "break", "continue", "pass"}
+_LOGGING = {"log", "logger", "logging", "print", "console"}
+_FORBIDS = re.compile(r"\b(?:not|never|no|avoid|without|instead of|rather than)\b|n't\b", re.I)
+
+
+def guarded_changes(old: ParsedFile, was: Comment, new: ParsedFile, now: Comment) -> list[str]:
+    """A short description of each change under the comment, which is `was` and then `now`."""
+    if old.outline.language != new.outline.language or old.outline.parsed != new.outline.parsed:
+        return []
+    before, after = _Guarded(old, was), _Guarded(new, now)
+    if not before.paragraph or _tokens(before.paragraph) == _tokens(after.paragraph):
+        return []
+    return sorted({*_statement_changes(before, after), *_named_changes(before, after)})
+
+
+class _Guarded:
+    """The code that a comment is about."""
+
+    def __init__(self, file: ParsedFile, comment: Comment) -> None:
+        self.file, self.comment = file, comment
+        start = comment.start if comment.is_trailing else comment.end + 1
+        indent = indent_of(file.lines[comment.start - 1])
+        following = islice(read_statements(file.code, start), _SEARCHED)
+        # The rest of the comment's block.
+        self.block = list(takewhile(lambda statement: statement.indent >= indent, following))
+        first_lines = {symbol.start for symbol in file.outline.symbols}
+        self.on_definition = bool(self.block) and self.block[0].start in first_lines
+        # Such a comment outlives a new way of doing the same.
+        self.describes_interface = self.on_definition or comment.is_doc
+        self.paragraph = self._paragraph(start)
+        # The first statement, with its body if that is short.
+        body = self._body(self.paragraph[0]) if self.paragraph else []
+        self.direct = self.paragraph[:1] + (body if len(body) <= _SHORT_BODY else [])
+
+    def _paragraph(self, start: int) -> list[Statement]:
+        """Up to an empty line or the next comment."""
+        if self.comment.is_trailing:
+            return self.block[:1]
+        if self.comment.is_doc and not self.on_definition:
+            inside = self.file.outline.enclosing(self.comment.start, self.comment.end)
+            return self.block if inside and len(self.block) <= _SHORT_BODY else []
+        if self.on_definition:
+            body = self._body(self.block[0])
+            return self.block[: 1 + (len(body) if len(body) <= _SHORT_BODY else 0)]
+        found: list[Statement] = []
+        for statement in self.block[:_PARAGRAPH]:
+            if statement.start > start:
+                break
+            found.append(statement)
+            start = statement.end + 1
+        return found
+
+    def _body(self, head: Statement) -> list[Statement]:
+        later = self.block[self.block.index(head) + 1 :]
+        return list(takewhile(lambda statement: statement.indent > head.indent, later))
+
+    def counterpart(self, statement: Statement) -> Statement | None:
+        """What a statement of the other version has become here."""
+        scores = [(_likeness(statement, other), other) for other in self.block]
+        score, best = max(scores, key=lambda pair: pair[0], default=(0, None))
+        return best if score >= _SAME_STATEMENT else None
+
+    def blocks_around(self, statement: Statement) -> set[str]:
+        """The kinds of block that open between the comment and the statement."""
+        kinds, indent = set(), statement.indent
+        for other in reversed(self.block[: self.block.index(statement)]):
+            if other.indent < indent:
+                kinds.add(_BLOCKS.get(other.tokens[0], ""))
+                indent = other.indent
+        return kinds - {""}
+
+    @property
+    def is_in_async_code(self) -> bool:
+        symbol = self.file.outline.subject_of(self.comment)
+        return symbol is not None and "async" in "".join(
+            self.file.code[symbol.start - 1 : symbol.end]
+        )
+
+    def count(self, statement: Statement) -> int:
+        return sum(s.tokens == statement.tokens for s in read_statements(self.file.code, 1))
+
+
+def _statement_changes(before: _Guarded, after: _Guarded) -> Iterator[str]:
+    for old in before.paragraph:
+        new, direct = after.counterpart(old), old in before.direct
+        if old is before.paragraph[0] and not before.describes_interface:
+            yield from _first_statement_changes(old, new, before, after)
+        elif _is_dropped_step(old, before, after):
+            yield f"no {min(old.calls)}"
+        if new is None or (new.tokens != old.tokens and new.tokens in _tokens(before.block)):
+            continue
+        yield from _value_changes(old, new, direct)
+        if "await" in old.names - new.names and after.is_in_async_code:
+            yield "no await"
+        if direct and old.calls:
+            blocks = before.blocks_around(old) ^ after.blocks_around(new)
+            yield from (f"{kind} around {min(old.calls)}" for kind in blocks)
+
+
+def _first_statement_changes(
+    old: Statement, new: Statement | None, before: _Guarded, after: _Guarded
+) -> Iterator[str]:
+    first = after.block[0] if after.block else None
+    others = _tokens(before.block[1:])
+    if new is None or (new.tokens != old.tokens and new.tokens in others):
+        deleted = first is None or first.tokens in others or first.tokens == ("pass",)
+        nearby = set().union(*(statement.names for statement in after.block[:_PARAGRAPH]))
+        replaced = bool(old.calls) and old.calls.isdisjoint(nearby)
+        # One that is still somewhere in the file was extracted into a helper.
+        if deleted or (replaced and after.count(old) < before.count(old)):
+            yield f"no {' '.join(old.tokens[:8])}"
+    elif first and first is not new and old.calls and first.calls:
+        if first.tokens in _tokens(before.paragraph[1:]):
+            yield f"{min(first.calls)} before {min(old.calls)}"
+    elif len(lost := old.calls - new.calls) == len(came := new.calls - old.calls) == 1:
+        [was], [now] = lost, came
+        renamed = not set(terms(was)).isdisjoint(terms(now)) or before.file.definitions(was)
+        if not renamed and len(old.calls) == 1:
+            yield f"{now} for {was}"
+
+
+def _is_dropped_step(old: Statement, before: _Guarded, after: _Guarded) -> bool:
+    """A call made for its effect, deleted from a short paragraph with nothing in its place."""
+    rest = [tokens for tokens in _tokens(before.paragraph) if tokens != old.tokens]
+    effect = bool(old.calls) and "=" not in old.tokens[: old.tokens.index("(")]
+    short = len(rest) < _SHORT_BODY and rest == _tokens(after.paragraph)
+    return effect and short and _LOGGING.isdisjoint(old.names)
+
+
+def _value_changes(old: Statement, new: Statement, direct: bool) -> Iterator[str]:
+    """Further from the comment, only a switch that is turned on or off counts."""
+    one, other = (statement.tokens[:_TOKENS_COMPARED] for statement in (old, new))
+    for tag, i, j, k, m in SequenceMatcher(None, one, other, autojunk=False).get_opcodes():
+        was, now = " ".join(one[i:j]).lower(), " ".join(other[k:m]).lower()
+        if tag == "equal" or was == now:
+            continue
+        same_place = one[max(0, i - 2) : i] == other[max(0, k - 2) : k]
+        values = same_place and _is_value(was) and _is_value(now)
+        if direct:
+            same_kind = values or {was, now} <= _OPERATORS or {was, now} <= _EXITS
+            counts = same_kind or {was, now} == {"", "not"}
+        else:
+            counts = values and not _SWITCHES.isdisjoint((was, now))
+        if counts:
+            yield f"{now} for {was}"
+
+
+def _is_value(token: str) -> bool:
+    """A string with spaces is a message, whose wording changes nothing."""
+    return " " not in token and (token in _SWITCHES or token[:1].isdigit() or token[:1] == '"')
+
+
+def _named_changes(before: _Guarded, after: _Guarded) -> Iterator[str]:
+    """A call or keyword argument that the comment names is gone, or one that it forbids came."""
+    named = set(search_terms(before.comment.text))
+    lost = _terms(_actions(before.paragraph)) - _terms(_all_names(after.block))
+    if not before.describes_interface:
+        yield from (f"no {term}" for term in named & lost if _is_whole(term, before.paragraph))
+    came = _terms(_actions(after.paragraph)) - _terms(_all_names(before.block))
+    for match in _FORBIDS.finditer(before.comment.text):
+        forbidden = search_terms(before.comment.text[match.end() :])[:2]
+        yield from came.intersection(forbidden)
+
+
+def _actions(statements: Iterable[Statement]) -> Iterator[str]:
+    """The names of calls, keyword arguments and decorators."""
+    for statement in statements:
+        tokens = statement.tokens
+        yield from statement.calls
+        inside = tokens[tokens.index("(") :] if "(" in tokens else ()
+        pairs = pairwise(inside)
+        yield from (name for name, after in pairs if after == "=" and is_name(name))
+        yield from tokens[1:2] if tokens[0] == "@" else ()
+
+
+def _is_whole(term: str, statements: Iterable[Statement]) -> bool:
+    return any(terms(name) == [term] for name in _actions(statements))
+
+
+def _all_names(statements: Iterable[Statement]) -> Iterator[str]:
+    return (name for statement in statements for name in statement.names)
+
+
+def _terms(names: Iterable[str]) -> set[str]:
+    return set(terms(" ".join(names)))
+
+
+def _tokens(statements: Iterable[Statement]) -> list[tuple[str, ...]]:
+    return [statement.tokens for statement in statements]
+
+
+def _likeness(one: Statement, other: Statement) -> float:
+    """How many tokens they share, in order: from 0 to 1, or 2 if they are equal."""
+    if one.tokens == other.tokens:
+        return 2
+    old, new = (tuple(map(fold, s.tokens[:_TOKENS_COMPARED])) for s in (one, other))
+    if {fold(name) for name in one.names - _EXITS}.isdisjoint(new):
+        return 0
+    matcher = SequenceMatcher(None, old, new, autojunk=False)
+    shared = sum(block.size for block in matcher.get_matching_blocks())
+    return shared / len(old) / 2 + matcher.ratio() / 2

@@ -1,0 +1,126 @@
+"""Which edits of the lines under a comment change what they do."""
+
+import textwrap
+
+import pytest
+
+from ingestion.freshness.guarded import guarded_changes
+from ingestion.freshness.parsed_file import ParsedFile
+
+NO_RETRY = "We must not retry a charge: the gateway may have taken the money."
+COMMIT = "Commit first, or the worker cannot see the order."
+CHARGE = "return gateway.charge(card, amount)"
+SAVE = "session.commit()\nqueue.send(order.id)"
+LOOP = f"for attempt in range(3):\n    try:\n        {CHARGE}\n    except Timeout:\n        pass"
+
+CHANGED = {
+    "put in a retry loop": (NO_RETRY, CHARGE, LOOP),
+    "wrapped in what it forbids": (NO_RETRY, CHARGE, "return retry(gateway.charge, card, amount)"),
+    "given a forbidden argument": (NO_RETRY, CHARGE, CHARGE.replace(")", ", retries=3)")),
+    "named argument dropped": (NO_RETRY, CHARGE.replace(")", ", retries=0)"), CHARGE),
+    "deleted": (COMMIT, SAVE, "queue.send(order.id)"),
+    "deleted, leaving nothing": ("The worker reads this row.", "session.commit()", ""),
+    "named call deleted": (COMMIT, f"db.add(order)\n{SAVE}", "db.add(order)\nqueue.send(order.id)"),
+    "next step deleted": ("The worker reads it.", "db.add(order)\ndb.commit()", "db.add(order)"),
+    "another call": ("The worker reads this row.", SAVE, SAVE.replace("commit", "flush")),
+    "reordered": (COMMIT, SAVE, "queue.send(order.id)\nsession.commit()"),
+    "made conditional": (COMMIT, SAVE, f"if order.urgent:\n    {SAVE}"),
+    "lock removed": ("Two workers race here.", "with lock:\n    count += 1", "count += 1"),
+    "negated": ("Guests cannot pay.", "if guest:\n    return", "if not guest:\n    return"),
+    "comparison": ("The limit is inclusive.", "ok = size <= limit", "ok = size < limit"),
+    "value": ("The proxy cuts at 30 s.", "get(url, timeout=25)", "get(url, timeout=90)"),
+    "switch further on": (
+        "Their certificate is broken.",
+        "url = base + path\nget(url, verify=False)",
+        "url = base + path\nget(url, verify=True)",
+    ),
+    "replaced": ("Timing must not leak.", "return hmac.compare_digest(a, b)", "return a == b"),
+}
+HARMLESS = {
+    "variable renamed": (NO_RETRY, CHARGE, CHARGE.replace("card", "method")),
+    "reformatted": (NO_RETRY, CHARGE, "return gateway.charge(\n    card,\n    amount,\n)"),
+    "argument added": (NO_RETRY, CHARGE, CHARGE.replace(")", ", currency)")),
+    "logged first": (NO_RETRY, CHARGE, f"log.info('charging')\n{CHARGE}"),
+    "result named": (NO_RETRY, CHARGE, "receipt = gateway.charge(card, amount)\nreturn receipt"),
+    "callee renamed": (NO_RETRY, CHARGE, CHARGE.replace("charge", "charge_card")),
+    "made asynchronous": (COMMIT, SAVE, f"await {SAVE}"),
+    "logging dropped": (COMMIT, f"{SAVE}\nlog.info(order)", SAVE),
+    "quotes": ("They only take this.", "send('eur')", 'send("eur")'),
+    "message": ("They only take this.", "fail('Bad currency')", "fail('Use euros here')"),
+    "constant named": ("The proxy cuts at 30 s.", "get(url, timeout=25)", "get(url, timeout=WAIT)"),
+    "annotated": ("The proxy cuts at 30 s.", "wait = 25", "wait: int = 25"),
+    "next paragraph": (COMMIT, f"{SAVE}\n\nwait(0)", f"{SAVE}\n\nwait(5)"),
+}
+
+
+def changes(path, *texts):
+    old, new = (ParsedFile(path, "", text) for text in texts)
+    return guarded_changes(old, old.outline.comments[0], new, new.outline.comments[0])
+
+
+def in_function(comment, *bodies):
+    texts = (f"def pay():\n    start()\n    # {comment}\n{indented(body)}\n" for body in bodies)
+    return changes("pay.py", *texts)
+
+
+def indented(code):
+    return textwrap.indent(code, "    ")
+
+
+@pytest.mark.parametrize("edit", CHANGED)
+def test_a_change_in_what_the_lines_do_counts(edit):
+    assert in_function(*CHANGED[edit])
+
+
+@pytest.mark.parametrize("edit", HARMLESS)
+def test_a_change_in_how_they_are_written_does_not(edit):
+    assert in_function(*HARMLESS[edit]) == []
+
+
+@pytest.mark.parametrize("head", [f"# {NO_RETRY}\ndef pay():", f'def pay():\n    """{NO_RETRY}"""'])
+def test_a_comment_on_a_short_function_is_about_its_body(head):
+    assert changes("pay.py", *(f"{head}\n{indented(body)}\n" for body in (CHARGE, LOOP)))
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "old", "new"),
+    [
+        (
+            "a.ts",
+            "function f() {\n  // Once only.\n  return api.charge(card);\n}\n",
+            "return api.charge(card);",
+            "while (true) {\n    return api.charge(card);\n  }",
+        ),
+        (
+            "a.go",
+            "package a\nfunc f() {\n\t// Or it leaks.\n\tdefer body.Close()\n\tread(body)\n}\n",
+            "\tdefer body.Close()\n",
+            "",
+        ),
+        ("a.yml", "# Not safe in parallel.\nworkers: 1\n", "1", "8"),
+        ("a.py", "get(url, verify=True)  # Auditors require this.\n", "True", "False"),
+    ],
+)
+def test_other_languages_and_trailing_comments(path, text, old, new):
+    assert changes(path, text, text.replace(old, new))
+    assert changes(path, text, f"\n\n{text}".replace("  ", "\t")) == []
+
+
+@pytest.mark.parametrize(("head", "counts"), [("async def", True), ("def", False)])
+def test_a_lost_await_counts_unless_the_function_became_synchronous(head, counts):
+    old = f"async def pay():\n    # {COMMIT}\n    await session.commit()\n"
+    new = f"{head} pay():\n    # {COMMIT}\n    session.commit()\n"
+    assert bool(changes("pay.py", old, new)) == counts
+
+
+def test_the_context_gets_one_recheck_until_the_lines_are_back(project_with):
+    text = f"def pay(card, amount):\n    # {NO_RETRY}\n    {CHARGE}\n"
+    project = project_with({"pay.py": text})
+    context = project.approve("pay.py", symbols=("pay",), quote=NO_RETRY)
+    project.commit({"pay.py": text.replace(f"    {CHARGE}", indented(LOOP))})
+    [recheck] = project.rechecks(context)
+    assert project.state(context)[0] == "changed"
+    assert recheck.note == "The code under its source comment in pay.py has changed."
+    assert "+    for attempt in range(3):" in recheck.diff
+    project.commit({"pay.py": text})
+    assert (project.state(context)[0], project.rechecks(context)) == ("fresh", [])
