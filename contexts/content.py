@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from contexts.checks.parsing import parse_checks
 from contexts.end_conditions import parse_end_condition
 from contexts.errors import Invalid
-from contexts.redaction import redact
+from contexts.redaction import REDACTED, redact
 from contexts.scope import FromRoot, read_scopes
 from contexts.values import (
     CONTENT_FIELDS,
@@ -47,6 +47,17 @@ def clean_text(text: str) -> str:
 def clean_verbatim(text: str) -> str:
     """As `clean_text`, for code and file names, whose spacing and Unicode form must hold."""
     return redact(_UNSTORABLE.sub("", text))
+
+
+def redaction_notice(typed: object) -> str:
+    """A line for whoever gave this text, or these fields, if storing them redacts something."""
+    if isinstance(typed, Mapping):
+        return redaction_notice(list(typed.values()))
+    if isinstance(typed, list | tuple):
+        return next(filter(None, map(redaction_notice, typed)), "")
+    if isinstance(typed, str) and clean_text(typed).count(REDACTED) > typed.count(REDACTED):
+        return f"What looked like a secret was stored as {REDACTED}. If it is real, rotate it."
+    return ""
 
 
 def shorten(text: str, limit: int) -> str:
@@ -149,7 +160,7 @@ def parse_text(field: str, value: object, limit: int) -> str:
     return text
 
 
-def _parse_list(field: str, value: object, limit: int) -> list[Any]:
+def parse_list(field: str, value: object, limit: int) -> list[Any]:
     entries = [value] if isinstance(value, str | Mapping) else value
     if not isinstance(entries, list | tuple):
         raise Invalid(field, "must be a list")
@@ -159,15 +170,15 @@ def _parse_list(field: str, value: object, limit: int) -> list[Any]:
 
 
 def _parse_names(field: str, value: object) -> tuple[str, ...]:
-    entries = _parse_list(field, value, MAX_SCOPE_ENTRIES)
+    entries = parse_list(field, value, MAX_SCOPE_ENTRIES)
     return tuple(filter(None, (parse_text(field, entry, MAX_SCOPE_LENGTH) for entry in entries)))
 
 
 def _parse_evidence(field: str, value: object) -> tuple[Evidence, ...]:
-    return tuple(map(_parse_citation, _parse_list(field, value, MAX_EVIDENCE)))
+    return tuple(map(parse_citation, parse_list(field, value, MAX_EVIDENCE)))
 
 
-def _parse_citation(item: object) -> Evidence:
+def parse_citation(item: object) -> Evidence:
     if not isinstance(item, Mapping):
         raise Invalid("evidence", "each entry must be an object")
 

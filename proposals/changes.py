@@ -109,4 +109,6 @@ def request_change(
     if context.status != Status.ACTIVE:
         raise Conflict(f"Context {context_id} is already {context.status}.")
     check_proposal_rate(actor)
-    return propose_change(context, action, reason, origin=origin, content=content, actor=actor)
+    proposal = propose_change(context, action, reason, origin=origin, content=content, actor=actor)
+    actor.audit("proposed", f"proposal {proposal.pk}", context.repository)
+    return proposal

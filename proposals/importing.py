@@ -16,6 +16,8 @@ from contexts.access import Actor, Right
 from contexts.content import choose, parse_content, parse_text
 from contexts.errors import Invalid, UserError
 from contexts.models import Context, Freshness, Repository, Status
+from contexts.redaction import REDACTED
+from contexts.scope import FromRoot
 from contexts.services import draft_context, save_revisions
 from contexts.store import lock_organization
 from contexts.values import CONTENT_FIELDS, Content, fingerprint
@@ -48,12 +50,14 @@ class Report:
     # Retired or superseded rows, which a proposal would bring back to life.
     inactive: int = 0
     ignored_fields: Counter[str] = field(default_factory=Counter)
+    redacted_lines: list[int] = field(default_factory=list)
 
 
-def import_contexts(
-    actor: Actor, data: bytes, locate: Callable[[str | None], Repository], *, approve: bool
-) -> Report:
-    """`locate` gives the repository for a row's `repo`, or for a row that has none."""
+# Gives the repository for a row's `repo`, or for a row that has none, and how to read its paths.
+Locate = Callable[[str | None], tuple[Repository, FromRoot | None]]
+
+
+def import_contexts(actor: Actor, data: bytes, locate: Locate, *, approve: bool) -> Report:
     actor.require(Right.REVIEW if approve else Right.PROPOSE)
     report = Report()
     rows = list(_read(data, cache(locate), report))
@@ -71,7 +75,7 @@ def import_contexts(
     return report
 
 
-def _read(data: bytes, locate: Callable[[str | None], Repository], report: Report) -> Iterator[Row]:
+def _read(data: bytes, locate: Locate, report: Report) -> Iterator[Row]:
     try:
         text = data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:
@@ -81,12 +85,12 @@ def _read(data: bytes, locate: Callable[[str | None], Repository], report: Repor
         # Joining files leaves byte order marks in the middle.
         if line := line.lstrip("\ufeff").strip():
             try:
-                yield _parse(line, locate, report)
+                yield _parse(line, number, locate, report)
             except UserError as error:
                 raise UserError(f"line {number}: {error}") from None
 
 
-def _parse(line: str, locate: Callable[[str | None], Repository], report: Report) -> Row:
+def _parse(line: str, number: int, locate: Locate, report: Report) -> Row:
     if len(line) > MAX_LINE:
         raise UserError(f"is longer than {MAX_LINE:,} characters")
     if line.startswith("["):
@@ -100,10 +104,15 @@ def _parse(line: str, locate: Callable[[str | None], Repository], report: Report
         raise UserError("must be a JSON object. Write one on each line.")
     fields = _named_fields(raw)
     report.ignored_fields.update(fields.keys() - _FIELDS - _DERIVED)
-    content = parse_content(fields)
     name = fields.get("repo", "")
+    repository, from_root = (
+        (None, None) if name is None else locate(parse_text("repo", name, 500) or None)
+    )
+    content = parse_content(fields, None, from_root)
+    if repr(content).count(REDACTED) > line.count(REDACTED):
+        report.redacted_lines.append(number)
     return Row(
-        repository=None if name is None else locate(parse_text("repo", name, 500) or None),
+        repository=repository,
         content=content,
         status=choose(Status, "status", fields.get("status") or Status.ACTIVE),
         freshness=choose(Freshness, "freshness", fields.get("freshness") or Freshness.FRESH),

@@ -3,15 +3,17 @@
 from dataclasses import dataclass
 from functools import lru_cache
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from rapidfuzz import fuzz, process
 
 from contexts.access import Actor
+from contexts.filters import scoped_to
 from contexts.models import Context, Status
 from proposals.models import Proposal
-from proposals.statements import NOT, disagree, gist
+from proposals.statements import NOT, disagree, gist, subject_words
 
 _ALIKE = 68
+_PATHS_COMPARED = 10
 
 
 @dataclass(frozen=True)
@@ -26,23 +28,46 @@ def _subject(summary: str) -> str:
     return " ".join(word for word in gist(summary) if word != NOT)
 
 
-def resembling_contexts(actor: Actor, proposal: Proposal, limit: int = 3) -> list[Resemblance]:
-    """A proposal for the organization may replace a context of any repository."""
+def resembling_contexts(
+    actor: Actor, statement: Proposal | Context, limit: int = 3
+) -> list[Resemblance]:
+    """A statement for the organization may replace a context of any repository."""
+    own = (
+        [statement.pk]
+        if isinstance(statement, Context)
+        else [statement.target_id, statement.context_id]
+    )
     active = Context.objects.visible_to(actor).filter(status=Status.ACTIVE)
-    active = active.exclude(pk__in=[pk for pk in (proposal.target_id, proposal.context_id) if pk])
-    if proposal.repository_id:
-        active = active.filter(Q(repository=proposal.repository_id) | Q(repository=None))
+    active = active.exclude(pk__in=[pk for pk in own if pk])
+    if statement.repository_id:
+        active = active.filter(Q(repository=statement.repository_id) | Q(repository=None))
     matches = process.extract(
-        proposal.summary,
+        statement.summary,
         dict(active.values_list("pk", "summary")),
         scorer=fuzz.token_set_ratio,
         processor=_subject,
         score_cutoff=_ALIKE,
         limit=limit,
     )
-    contexts = active.select_related("repository").in_bulk([pk for _, _, pk in matches])
+    ids = list(dict.fromkeys([*(pk for _, _, pk in matches), *_neighbours(active, statement)]))
+    contexts = active.select_related("repository").defer("anchor").in_bulk(ids[:limit])
     return [
-        Resemblance(contexts[pk], disagree(gist(proposal.summary), gist(summary)))
-        for summary, _, pk in matches
-        if pk in contexts
+        Resemblance(context, disagree(gist(statement.summary), gist(context.summary)))
+        for pk in ids
+        if (context := contexts.get(pk))
+    ]
+
+
+def _neighbours(active: QuerySet[Context], statement: Proposal | Context) -> list[int]:
+    """Those about the very same place that share half of the shorter summary's words, as "Docs
+    are Markdown" and "Docs are reStructuredText" do."""
+    paths, words = statement.scope_paths[:_PATHS_COMPARED], {*subject_words(statement.summary)}
+    if not paths:
+        return []
+    same_place = active.filter(Q(*map(scoped_to, paths), _connector=Q.OR))
+    return [
+        pk
+        for pk, summary in same_place.values_list("pk", "summary")
+        if (shared := words & (others := {*subject_words(summary)}))
+        and 2 * len(shared) >= min(len(words), len(others))
     ]

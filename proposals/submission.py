@@ -3,17 +3,19 @@
 from dataclasses import dataclass, replace
 
 from django.db import transaction
-from django.db.models import Q
+from django.utils import timezone
 
 from contexts.access import Actor, Right
 from contexts.content import clean_content
-from contexts.errors import Conflict
-from contexts.models import Context, Repository, Status
-from contexts.scope import covers
+from contexts.errors import Conflict, Forbidden
+from contexts.models import Context, Repository
 from contexts.store import lock_organization
-from contexts.values import Content, fingerprint
+from contexts.values import Content, Evidence, Source
+from proposals.lookups import credibility, set_content
+from proposals.mentions import Said, record_mentions
 from proposals.models import OPEN, Action, Origin, Proposal, State
 from proposals.rate import check_proposal_rate
+from proposals.repeats import add_repeat, find_repeated, find_reworded, is_open, lift
 from proposals.review import lock_proposal
 
 
@@ -25,42 +27,70 @@ class Submission:
     created: bool
 
 
-def _says_the_same(existing: Proposal | Context, content: Content) -> bool:
-    """The summaries are equal; it is still news if it is said of other code."""
-    return not existing.scope_paths or all(
-        any(covers(scope, path) or scope == path for scope in existing.scope_paths)
-        for path in content.scope_paths
-    )
-
-
-@transaction.atomic
 def submit_proposal(
-    actor: Actor, repository: Repository | None, content: Content, origin: Origin
+    actor: Actor,
+    repository: Repository | None,
+    content: Content,
+    origin: Origin,
+    *,
+    typed: str = "",
+    as_new: bool = False,
 ) -> Submission:
+    """Queue a rule, or count it as a repeat of what already says it.
+
+    `typed` is the sentence, if we know that the actor typed it. With `as_new`, only the very same
+    summary makes it a repeat.
+    """
     actor.require_on(repository, Right.PROPOSE)
-    content = clean_content(content)
-    lock_organization(actor.organization.pk)
-    same = Q(organization=actor.organization, summary_digest=fingerprint(content.summary))
-    same &= Q(repository=repository) | Q(repository=None)
-    contexts = Context.objects.filter(same, status=Status.ACTIVE)
-    proposals = Proposal.objects.filter(same, action=Action.ADD, status__in=(*OPEN, State.REJECTED))
-    for existing in (*contexts, *proposals):
-        if _says_the_same(existing, content):
-            if isinstance(existing, Proposal) and existing.status == State.BACKLOG:
-                existing.status, existing.capped = State.PENDING, False
-                existing.save()
-            return Submission(existing, created=False)
+    if typed:
+        said = Evidence(Source.CONVERSATION, quote=typed, verified=True)
+        content = replace(content, evidence=(*content.evidence, said))
+    content, organization_id = clean_content(content), actor.organization.pk
+    reworded = "" if as_new else find_reworded(organization_id, repository, content)
+    with transaction.atomic():
+        lock_organization(organization_id)
+        item = earlier = find_repeated(organization_id, repository, content, reworded)
+        if item is None:
+            item = _create(actor, repository, content, origin)
+        elif isinstance(item, Proposal) and is_open(item):
+            add_repeat(item, content, repository)
+            lift(item, credibility(item.content))
+        record_mentions(item, [Said("", timezone.now(), typed=typed)], actor, repository)
+    return Submission(item, created=earlier is None)
+
+
+def _create(
+    actor: Actor, repository: Repository | None, content: Content, origin: Origin
+) -> Proposal:
     check_proposal_rate(actor)
     proposal = Proposal(
         organization=actor.organization,
         repository=repository,
         origin=origin,
+        score=credibility(content),
         proposer=actor.user,
         token_id=actor.token_id,
     )
     proposal.content = content
     proposal.save()
-    return Submission(proposal, created=True)
+    actor.audit("proposed", f"proposal {proposal.pk}", repository)
+    return proposal
+
+
+@transaction.atomic
+def withdraw_own_proposal(actor: Actor, proposal_id: int) -> Proposal:
+    """Its author takes it out of the queue, which needs no right to review."""
+    proposal = lock_proposal(actor, proposal_id, Right.PROPOSE)
+    if proposal.status not in OPEN:
+        raise Conflict(f"Proposal {proposal_id} is already {proposal.status}.")
+    is_theirs = proposal.proposer == actor.user and proposal.origin != Origin.SCAN
+    if not is_theirs or proposal.action != Action.ADD or proposal.people > 1:
+        raise Forbidden(f"Proposal {proposal_id} is not yours alone, so a reviewer decides it.")
+    proposal.status = State.WITHDRAWN
+    proposal.edits += 1
+    proposal.save()
+    actor.audit("withdrawn", f"proposal {proposal_id}", proposal.repository)
+    return proposal
 
 
 def _reword(proposal: Proposal, content: Content) -> None:
@@ -68,17 +98,16 @@ def _reword(proposal: Proposal, content: Content) -> None:
     before = proposal.content
     # The symbols that it had are in the files that it had.
     in_place = content.scope_paths in ((), before.scope_paths)
-    proposal.content = clean_content(
-        replace(
-            content,
-            scope_paths=content.scope_paths or before.scope_paths,
-            scope_symbols=content.scope_symbols or (before.scope_symbols if in_place else ()),
-            evidence=before.evidence + content.evidence,
-            end_condition=content.end_condition or before.end_condition,
-            scope_callers=content.scope_callers or before.scope_callers,
-            checks=content.checks or before.checks,
-        )
+    reworded = replace(
+        content,
+        scope_paths=content.scope_paths or before.scope_paths,
+        scope_symbols=content.scope_symbols or (before.scope_symbols if in_place else ()),
+        evidence=before.evidence + content.evidence,
+        end_condition=content.end_condition or before.end_condition,
+        scope_callers=content.scope_callers or before.scope_callers,
+        checks=content.checks or before.checks,
     )
+    set_content(proposal, clean_content(reworded))
     proposal.refined = True
     proposal.edits += 1
 

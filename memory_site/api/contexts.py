@@ -15,7 +15,7 @@ from contexts.retrieval.search import search_contexts
 from contexts.serialization import context_json
 from contexts.values import content_json, stored_content
 from memory_site.api.base import Endpoint, route
-from memory_site.api.fields import read_body, read_content, read_options
+from memory_site.api.fields import read_body, read_content, read_options, with_notice
 from memory_site.api.lists import (
     EVERY,
     AnyCaseChoice,
@@ -32,6 +32,7 @@ from memory_site.api.schemas import (
     optional_id,
     optional_text,
 )
+from memory_site.scopes import absolute_paths
 from proposals.changes import request_change
 from proposals.models import Action, Origin
 from proposals.serialization import proposal_json
@@ -83,8 +84,9 @@ class ContextList(ListEndpoint):
         repository = self.repository_or_none(repo_id)
         self.actor.require_on(repository, Right.REVIEW)
         read_body(NewContextSerializer, self.body)
-        context = services.create_context(self.actor, repository, read_content(self.body))
-        return Response(context_json(context), 201)
+        content = read_content(self.body, None, absolute_paths(self.actor, repository))
+        context = services.create_context(self.actor, repository, content)
+        return Response(with_notice(context_json(context), self.body), 201)
 
 
 route("repos/<int:repo_id>/contexts", "repo-contexts")(ContextList)
@@ -104,7 +106,9 @@ class ContextDetail(Endpoint):
         """Edit a context. Fields that are left out stay as they are."""
         context = services.lock_context(self.actor, context_id)
         options = read_body(ContextEditSerializer, self.body)
-        content = read_content(self.body, context.content)
+        content = read_content(
+            self.body, context.content, absolute_paths(self.actor, context.repository)
+        )
         context = services.edit_context(self.actor, context_id, content, options.get("revision"))
         status = options.get("status") or context.status
         if status == Status.RETIRED:
@@ -113,7 +117,7 @@ class ContextDetail(Endpoint):
             context = services.reactivate_context(self.actor, context_id)
         elif status != context.status:
             raise Invalid("status", "to supersede it, approve a proposal with `supersedes`")
-        return Response(context_json(context))
+        return Response(with_notice(context_json(context), self.body))
 
     put = patch
 
@@ -130,7 +134,8 @@ class Retire(Endpoint):
     def put(self, request: Request, context_id: int) -> Response:
         """Stop serving a context. It stays in the history."""
         reason = clean_text(read_body(ReasonSerializer, self.body).get("reason") or "")
-        return Response(context_json(services.retire_context(self.actor, context_id, reason)))
+        context = services.retire_context(self.actor, context_id, reason)
+        return Response(with_notice(context_json(context), self.body))
 
 
 @route("contexts/<int:context_id>/flag", "context-flag")
@@ -142,7 +147,7 @@ class Flag(Endpoint):
         proposal = request_change(
             self.actor, context_id, Action.RECHECK, reason, origin=Origin.PERSON
         )
-        return Response(proposal_json(proposal), 201)
+        return Response(with_notice(proposal_json(proposal), self.body), 201)
 
 
 @route("contexts/<int:context_id>/revisions", "context-revisions")

@@ -7,8 +7,9 @@ from django.http import QueryDict
 from rest_framework.exceptions import ValidationError
 from rest_framework.serializers import ListField, Serializer
 
-from contexts.content import parse_content, shorten
+from contexts.content import parse_content, redaction_notice, shorten
 from contexts.errors import Invalid
+from contexts.scope import FromRoot
 from contexts.values import CONTENT_FIELDS, Content
 from memory_site.api.schemas import ContentSerializer, ContextSerializer, ProposalSerializer
 
@@ -46,12 +47,19 @@ def read_body(shape: type[Serializer], body: Mapping[str, Any]) -> dict[str, Any
     return read_options(shape, given)
 
 
-def read_content(body: Mapping[str, Any], base: Content | None = None) -> Content:
+def with_notice(reply: dict[str, Any], body: Mapping[str, Any]) -> dict[str, Any]:
+    """Tell the caller if text of theirs was redacted."""
+    return reply | {"notice": notice} if (notice := redaction_notice(body)) else reply
+
+
+def read_content(
+    body: Mapping[str, Any], base: Content | None = None, from_root: FromRoot | None = None
+) -> Content:
     """`parse_content` stops at the first mistake, so each is set aside to find the next."""
     fields, errors = dict(body), {}
     while True:
         try:
-            content = parse_content(fields, base)
+            content = parse_content(fields, base, from_root)
         except Invalid as error:
             name = error.field.partition(".")[0]
             if name in errors:

@@ -7,8 +7,9 @@ from contexts.access import Right
 from contexts.filters import containing
 from contexts.models import Context
 from contexts.serialization import context_json
+from contexts.values import content_json
 from memory_site.api.base import Endpoint, route
-from memory_site.api.fields import read_body, read_content, read_options
+from memory_site.api.fields import read_body, read_content, read_options, with_notice
 from memory_site.api.lists import (
     EVERY,
     AnyCaseChoice,
@@ -25,10 +26,13 @@ from memory_site.api.schemas import (
     optional_id,
     optional_text,
 )
+from memory_site.scopes import absolute_paths
 from proposals import review
+from proposals.lookups import unconfirmed
 from proposals.models import Action, Origin, Proposal, State
-from proposals.serialization import RELATED, proposal_json
-from proposals.submission import submit_proposal
+from proposals.queue import show_more
+from proposals.serialization import RELATED, details_json, proposal_json
+from proposals.submission import submit_proposal, withdraw_own_proposal
 
 _VERSION = "The version that you read. If the proposal has changed since, 409."
 
@@ -47,6 +51,25 @@ class SubmissionSerializer(ContentSerializer):
         allow_null=True,
         help_text="An id or name; null for the whole organization. Default: the only one visible.",
     )
+    new = s.BooleanField(required=False, help_text="It is no rewording of a known rule.")
+    typed = s.BooleanField(required=False, help_text="The token's owner typed the summary.")
+
+
+class ResemblanceSerializer(s.Serializer):
+    context = ContextSerializer()  # type: ignore[assignment]
+    contradicts = s.BooleanField()
+
+
+class DetailsSerializer(s.Serializer):
+    proposal = ProposalSerializer()
+    target = ContextSerializer(allow_null=True)
+    excerpt = s.JSONField(allow_null=True, help_text="Its code: `path`, `start` and `text`.")
+    diff = s.CharField(allow_blank=True)
+    resembles = ResemblanceSerializer(many=True)
+
+
+class RefillSerializer(s.Serializer):
+    moved = s.IntegerField()
 
 
 class DuplicateSerializer(s.Serializer):
@@ -95,14 +118,24 @@ class ProposalList(ListEndpoint):
     def post(self, request: Request) -> Response:
         """Submit a proposal. If one says the same, 200 with it; if a context does, 409."""
         self.actor.require(Right.PROPOSE)
-        name = read_body(SubmissionSerializer, self.body).get("repo", "")
-        content = read_content(self.body)
+        options = read_body(SubmissionSerializer, self.body)
+        name = options.get("repo", "")
         repository = None if name is None else self.repository(name)
-        submission = submit_proposal(self.actor, repository, content, Origin.PERSON)
+        content = read_content(self.body, None, absolute_paths(self.actor, repository))
+        submission = submit_proposal(
+            self.actor,
+            repository,
+            unconfirmed(content),
+            Origin.PERSON,
+            typed=content.summary if options.get("typed") else "",
+            as_new=options.get("new", False),
+        )
         if isinstance(item := submission.item, Context):
             detail = f"Context {item.pk} already says this."
             return Response({"detail": detail, "context": context_json(item)}, 409)
-        return Response(proposal_json(item), 201 if submission.created else 200)
+        return Response(
+            with_notice(proposal_json(item), self.body), 201 if submission.created else 200
+        )
 
 
 @route("proposals/<int:proposal_id>", "proposal")
@@ -127,9 +160,11 @@ class Approve(Endpoint):
         proposal = review.find_proposal(self.actor, proposal_id)
         self.actor.require_on(proposal.repository, Right.REVIEW)
         options = read_body(ApprovalSerializer, self.body)
-        read_content(self.body, proposal.content)
-        context = review.approve_proposal(self.actor, proposal_id, edits=self.body, **options)
-        return Response(context_json(context))
+        from_root = absolute_paths(self.actor, proposal.repository)
+        edited = content_json(read_content(self.body, proposal.content, from_root))
+        edits = {name: edited[name] for name in edited if self.body.get(name) is not None}
+        context = review.approve_proposal(self.actor, proposal_id, edits=edits, **options)
+        return Response(with_notice(context_json(context), self.body))
 
 
 @route("proposals/<int:proposal_id>/reject", "proposal-reject")
@@ -140,7 +175,7 @@ class Reject(Endpoint):
         options = read_body(RejectionSerializer, self.body)
         reason, version = options.get("reason") or "", options.get("version")
         proposal = review.reject_proposal(self.actor, proposal_id, reason, version)
-        return Response(proposal_json(proposal))
+        return Response(with_notice(proposal_json(proposal), self.body))
 
 
 @route("proposals/<int:proposal_id>/undo", "proposal-undo")
@@ -149,3 +184,27 @@ class Undo(Endpoint):
     def put(self, request: Request, proposal_id: int) -> Response:
         """Take an approval or rejection back, and return the proposal to the queue."""
         return Response(proposal_json(review.undo_decision(self.actor, proposal_id)))
+
+
+@route("proposals/<int:proposal_id>/details", "proposal-details")
+class Details(Endpoint):
+    @extend_schema(responses=DetailsSerializer)
+    def get(self, request: Request, proposal_id: int) -> Response:
+        """Read a proposal with its code, and the contexts that it resembles or would change."""
+        return Response(details_json(self.actor, review.find_proposal(self.actor, proposal_id)))
+
+
+@route("proposals/<int:proposal_id>/withdraw", "proposal-withdraw")
+class Withdraw(Endpoint):
+    @extend_schema(request=None, responses=ProposalSerializer)
+    def put(self, request: Request, proposal_id: int) -> Response:
+        """Take a proposal of your own out of the queue."""
+        return Response(proposal_json(withdraw_own_proposal(self.actor, proposal_id)))
+
+
+@route("repos/<int:repo_id>/refill", "repo-refill")
+class Refill(Endpoint):
+    @extend_schema(request=None, responses=RefillSerializer)
+    def post(self, request: Request, repo_id: int) -> Response:
+        """Fill the queue's free places from the backlog."""
+        return Response({"moved": show_more(self.actor, self.repository(repo_id))})

@@ -83,6 +83,7 @@ class EditsSerializer(ContentSerializer):
 class StatementSerializer(ContentSerializer):
     id = s.IntegerField()
     repo = s.CharField(allow_null=True, help_text="Null for the whole organization.")
+    notice = s.CharField(required=False, help_text="Only if text that you sent was redacted.")
 
 
 class ContextSerializer(StatementSerializer):
@@ -100,6 +101,10 @@ class ProposalSerializer(StatementSerializer):
     target_revision = s.IntegerField(allow_null=True)
     note = s.CharField(allow_blank=True)
     score = s.FloatField()
+    times_said = s.IntegerField()
+    people = s.IntegerField(help_text="How many people have said it.")
+    said = s.CharField(allow_blank=True, help_text='As in "said 3 times by 2 people".')
+    learned_from = s.CharField(allow_blank=True, help_text="Which of `learn`'s sources gave it.")
     origin = s.ChoiceField(Origin.values)
     proposed_by = s.CharField()
     group = s.CharField(allow_blank=True)

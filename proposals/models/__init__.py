@@ -1,3 +1,4 @@
+from proposals.models.mention import Mention
 from proposals.models.proposal import (
     OPEN,
     Action,
@@ -9,4 +10,14 @@ from proposals.models.proposal import (
     State,
 )
 
-__all__ = ["OPEN", "Action", "Cause", "Fingerprint", "Origin", "Proposal", "Reason", "State"]
+__all__ = [
+    "OPEN",
+    "Action",
+    "Cause",
+    "Fingerprint",
+    "Mention",
+    "Origin",
+    "Proposal",
+    "Reason",
+    "State",
+]

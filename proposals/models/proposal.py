@@ -52,7 +52,7 @@ class ProposalQuerySet(OwnedQuerySet["Proposal"]):
 
     def best_first(self) -> Self:
         # Descending, "pending" sorts before "backlog".
-        return self.order_by("-status", "-score", "pk")
+        return self.order_by("-status", "-times_said", "-score", "pk")
 
 
 class Proposal(Statement):
@@ -74,8 +74,13 @@ class Proposal(Statement):
     # A model or person has improved the wording, so rescans leave it alone.
     refined = models.BooleanField(default=False)
     edits = models.PositiveIntegerField(default=0)
+    # Counted from its mentions, and kept here because the queue is ordered by it.
+    times_said = models.PositiveIntegerField(default=1)
+    people = models.PositiveIntegerField(default=1)
 
     origin = models.CharField(max_length=20, choices=Origin)
+    # One of `proposals.lessons.SOURCES`, if `learn` found it.
+    learned_from = models.CharField(max_length=20, blank=True)
     proposer = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     token_id = models.PositiveBigIntegerField(null=True)
 
@@ -91,7 +96,9 @@ class Proposal(Statement):
     class Meta:
         default_related_name = "proposals"
         indexes = [
-            models.Index(fields=["organization", "-status", "-score", "id", "repository"]),
+            models.Index(
+                fields=["organization", "-status", "-times_said", "-score", "id", "repository"]
+            ),
             models.Index(fields=["repository", "status", "-score"]),
             models.Index(fields=["organization", "action", "repository", "status"]),
             models.Index(fields=["proposer", "created_at"]),
@@ -101,6 +108,11 @@ class Proposal(Statement):
     def version(self) -> int:
         """Grows whenever anything that a reviewer judges changes, its target included."""
         return 1 + self.edits + (self.target.revision if self.target else 0)
+
+    @property
+    def said(self) -> str:
+        people = "1 person" if self.people == 1 else f"{self.people} people"
+        return f"said {self.times_said} times by {people}" if self.times_said > 1 else ""
 
     @property
     def note(self) -> str:

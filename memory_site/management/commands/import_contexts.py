@@ -2,11 +2,15 @@ import sys
 from argparse import ArgumentParser
 from pathlib import Path
 
+from contexts.content import first_few
 from contexts.errors import UserError
 from contexts.models import Context, Repository
+from contexts.redaction import REDACTED
+from contexts.scope import FromRoot
 from ingestion.repositories.locate import find_repository
 from memory_site.management.embedding_progress import embed_in_view
 from memory_site.management.repo_command import RepoCommand
+from memory_site.scopes import absolute_paths
 from proposals.importing import MAX_IMPORT_BYTES, import_contexts
 
 # What is left after this long is embedded in the background by whichever process serves it.
@@ -35,14 +39,19 @@ class Command(RepoCommand):
             self.note(f"Left out {report.inactive} no longer active; --approve keeps those too.")
         if report.ignored_fields:
             self.note(f"Ignored unknown fields: {sorted(report.ignored_fields)[:20]}")
+        if lines := list(map(str, report.redacted_lines)):
+            where = first_few(lines, 20)
+            self.note(f"What looked like a secret was stored as {REDACTED}, on line {where}.")
         if approve and report.added:
             imported = Context.objects.filter(organization=self.actor.organization)
             embed_in_view(imported, self.note, seconds=EMBEDDING_SECONDS)
 
-    def _locate(self, name: str | None) -> Repository:
+    def _locate(self, name: str | None) -> tuple[Repository, FromRoot | None]:
         if name and not self.options["repo"]:
-            return find_repository(self.actor, name)
-        return self.repository
+            repository, root = find_repository(self.actor, name), None
+        else:
+            repository, root = self.repository, self.located.root
+        return repository, absolute_paths(self.actor, repository, root)
 
     def _read(self) -> bytes:
         name = self.options["file"]
