@@ -224,6 +224,13 @@ URLS = {
     "api/memory/proposals/<>/approve": [api("PUT", REVIEW, "{proposal}")],
     "api/memory/proposals/<>/reject": [api("PUT", REVIEW, "{proposal}")],
     "api/memory/proposals/<>/undo": [api("PUT", REVIEW, "{decided}")],
+    "api/memory/proposals/<>/details": [api("GET", READ, "{proposal}")],
+    # Nobody wrote a mined proposal, so nobody may withdraw it.
+    "api/memory/proposals/<>/withdraw": [api("PUT", None, "{grouped}")],
+    "api/memory/repos/<>/refill": [api("POST", REVIEW, "{repo}")],
+    "api/memory/repos/<>/lessons": [
+        api("POST", PROPOSE, "{repo}", lessons=[RULE | {"score": 0.9, "source": "fixes"}])
+    ],
 }
 
 
