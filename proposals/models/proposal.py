@@ -126,6 +126,7 @@ class Cause(models.TextChoices):
     CODE = "code"
     ENDING = "ending"
     CHECKS = "checks"
+    RULE = "rule"
 
 
 class Reason(models.Model):
