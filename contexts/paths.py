@@ -22,8 +22,9 @@ def plain_path(typed: str) -> str:
     """With forward slashes, and without a URL scheme, WSL prefix, line number or symbol."""
     text = typed.strip().replace("\\", "/")
     if text.startswith("file://"):
-        text = re.sub(r"^/(?=[A-Za-z]:/)", "", unquote(text.removeprefix("file://")))
+        text = unquote(text.removeprefix("file://"))
         text = text if _ABSOLUTE.match(text) else f"//{text}"
+    text = re.sub(r"^/(?=[A-Za-z]:/)", "", text)
     if "\0" in text or text.count("/") > _MAX_DEPTH:
         raise Invalid("paths", f"{typed[:80]!r} is not a path")
     if os.name != "nt":

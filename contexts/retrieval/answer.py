@@ -110,7 +110,7 @@ class _IndexSearch:
             positions.append(position)
             if len(contexts) == most:
                 break
-        lines, shortened = fit(contexts, room, detail)
+        lines, shortened = fit(contexts, room, detail, self.query.brief)
         order = self.ranking.order
         shown = list(zip(contexts, lines, strict=False))
         if len(ids) > _ALWAYS_KEPT and self.repository:

@@ -29,6 +29,8 @@ class Query:
     # Contexts that the caller already has.
     exclude: Collection[int] = frozenset()
     skip: Callable[[Context], bool] | None = None
+    # Gives the one line that stands for a context whose text the caller has no need of.
+    brief: Callable[[Context], str | None] = lambda context: None
     # For text that nobody meant as a query, such as a prompt: only clear matches count.
     strong_only: bool = False
     # False keeps the embedding model unloaded, for a process that must end soon.

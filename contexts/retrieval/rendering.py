@@ -3,7 +3,7 @@
 Stored text is folded onto lines that we begin, so it cannot pass for a heading or another item.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from enum import IntEnum
 
 from contexts.content import first_few, one_line
@@ -70,7 +70,9 @@ def _source(context: Context) -> str:
     return f" | Source: {context.evidence[0]['source']}" if context.evidence else ""
 
 
-def fit(contexts: Sequence[Context], room: int, most: Detail) -> tuple[list[str], bool]:
+def fit(
+    contexts: Sequence[Context], room: int, most: Detail, brief: Callable[[Context], str | None]
+) -> tuple[list[str], bool]:
     """Render the first contexts that fit in `room` characters, and say if any was shortened.
 
     As many as possible appear, at least as summaries. What room is left goes to detail, in the
@@ -79,7 +81,8 @@ def fit(contexts: Sequence[Context], room: int, most: Detail) -> tuple[list[str]
     texts: list[str] = []
     why_limit = max(_SHORT_WHY, room - 1_200) if len(contexts) == 1 else 1_500
     for context in contexts:
-        text = render_context(context, Detail.SUMMARY if texts else min(most, Detail.SHORT))
+        detail = Detail.SUMMARY if texts else min(most, Detail.SHORT)
+        text = brief(context) or render_context(context, detail)
         if not texts and len(text) >= room:
             text = render_context(context, Detail.SUMMARY)
         if len(text) >= room:
@@ -91,7 +94,7 @@ def fit(contexts: Sequence[Context], room: int, most: Detail) -> tuple[list[str]
         for n in constraints_first:
             if detail == Detail.FULL and len(contexts[n].why) <= _SHORT_WHY:
                 continue
-            text = render_context(contexts[n], detail, why_limit)
+            text = brief(contexts[n]) or render_context(contexts[n], detail, why_limit)
             if (growth := len(text) - len(texts[n])) > room:
                 return texts, True
             texts[n], room = text, room - growth
