@@ -13,7 +13,10 @@ GEMINI_HOME = "${GEMINI_CLI_HOME:-~}/.gemini"
 _CLAUDE_STORE = "~/AppData/Local/Packages/Claude_*/LocalCache/Roaming/Claude"
 
 _GEMINI_SETTINGS = Place(".gemini/settings.json", f"{GEMINI_HOME}/settings.json")
-_CLAUDE_TOOLS = "Read|Edit|MultiEdit|Write|NotebookEdit|Bash|PowerShell"
+_CLAUDE_FILE_TOOLS = "Read|Edit|MultiEdit|Write|NotebookEdit|Bash|PowerShell"
+_CLAUDE_TOOLS = f"{_CLAUDE_FILE_TOOLS}|Grep"
+# A command that exits with an error may have read or written files first.
+_CLAUDE_FAILURES = {"PostToolUseFailure": "Bash|PowerShell"}
 _ALWAYS_ON = "trigger: always_on"
 
 
@@ -31,10 +34,10 @@ _COPILOT_EVENTS = {"SessionStart": "", "UserPromptSubmit": "", "PostToolUse": ""
 _COPILOT_HOOKS = Hooks(
     Place(".github/hooks/teamlore.json", f"{COPILOT_HOME}/hooks/teamlore.json"),
     _COPILOT_EVENTS,
+    end_of_turn="Stop",
     grouped=False,
     header={"version": 1},
     reply_key="additionalContext",
-    powershell=True,
 )
 
 _ALL = (
@@ -53,9 +56,14 @@ _ALL = (
         hooks=Hooks(
             Place(".claude/settings.json", f"{CLAUDE_HOME}/settings.json"),
             {"SessionStart": "", "UserPromptSubmit": "", "PostToolUse": _CLAUDE_TOOLS},
+            end_of_turn="Stop",
+            optional_events=_CLAUDE_FAILURES,
+            earlier_matcher=_CLAUDE_FILE_TOOLS,
+            prefers_git_bash=True,
             http=HttpHooks(
                 # Its SessionStart runs only commands.
-                {"UserPromptSubmit": "", "PostToolUse": _CLAUDE_TOOLS, "PreCompact": ""},
+                {"UserPromptSubmit": "", "PostToolUse": _CLAUDE_TOOLS, "PreCompact": ""}
+                | _CLAUDE_FAILURES,
                 root_variable="CLAUDE_PROJECT_DIR",
             ),
         ),
@@ -90,13 +98,15 @@ _ALL = (
         ),
         hooks=Hooks(
             Place(".cursor/hooks.json", "~/.cursor/hooks.json"),
-            {"sessionStart": "", "postToolUse": "Read|Write|Shell", "preCompact": ""},
+            {"sessionStart": "", "postToolUse": "Read|Write|Shell|Grep", "preCompact": ""},
+            end_of_turn="stop",
+            go_on_key="followup_message",
+            earlier_matcher="Read|Write|Shell",
             handler={"timeout": 5},
             grouped=False,
             header={"version": 1},
             nested_reply=False,
             reply_key="additional_context",
-            powershell=True,
         ),
         rule=Rule(Place(".cursor/rules/teamlore.mdc"), "description:\nglobs:\nalwaysApply: true"),
         rule_format=formats.CURSOR,
@@ -167,11 +177,16 @@ _ALL = (
             # It starts servers with a bare environment.
             stdio={"env_vars": ["TEAMLORE_TOKEN", "TEAMLORE_DATABASE_URL", "XDG_CONFIG_HOME"]},
             http={"url": "{url}", "bearer_token_env_var": "TEAMLORE_TOKEN"},
+            only_for_http=(
+                *("url", "bearer_token", "bearer_token_env_var", "auth", "oauth", "oauth_resource"),
+                *("http_headers", "env_http_headers", "http_headers_helper"),
+            ),
             starts_in_project=True,
         ),
         hooks=Hooks(
             Place(".codex/hooks.json", f"{CODEX_HOME}/hooks.json"),
             {"SessionStart": "", "UserPromptSubmit": "", "PostToolUse": "Bash|apply_patch"},
+            end_of_turn="Stop",
         ),
         also_loads=("AGENTS.md",),
         next_step="Trust the project, then the new hooks in /hooks. Until then it skips them.",
@@ -191,8 +206,8 @@ _ALL = (
                 "BeforeAgent": "",
                 "AfterTool": "read_file|read_many_files|write_file|replace|run_shell_command",
             },
+            end_of_turn="AfterAgent",
             handler={"type": "command", "timeout": 5000},
-            powershell=True,
             # Its PreCompress event fires on every turn, whether or not it then compresses.
             compaction_mark=b'"gemini","content":[{"text":"Got it. Thanks for the additional',
         ),

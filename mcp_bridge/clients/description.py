@@ -27,6 +27,8 @@ class Servers(NamedTuple):
     stdio: Mapping[str, Any] = {}
     # An entry for remote MCP, with `{url}` to fill in. Empty if the client has only stdio.
     http: Mapping[str, Any] = {}
+    # Further keys of such an entry. Beside `command`, they make the client refuse its whole file.
+    only_for_http: tuple[str, ...] = ()
     # Whether a server is known to start in the project, and so finds its repository itself.
     starts_in_project: bool = False
     allows_comments: bool = True
@@ -44,6 +46,13 @@ class Hooks(NamedTuple):
     place: Place
     # Each event to hook, with a matcher for tool names or "".
     events: Mapping[str, str]
+    # The event at which a hook can make the agent go on, and where its reply gives the reason.
+    end_of_turn: str = ""
+    go_on_key: str = "reason"
+    # Context still arrives without these events.
+    optional_events: Mapping[str, str] = {}
+    # A matcher that an earlier release wrote, and `setup` replaces. Any other is the user's.
+    earlier_matcher: str = ""
     # Added to each handler. Clients count a timeout in different units.
     handler: Mapping[str, Any] = {"type": "command", "timeout": 5}
     # Whether handlers sit in groups, each with its matcher, or straight in the event's list.
@@ -54,11 +63,15 @@ class Hooks(NamedTuple):
     # Where context goes in the reply: inside `hookSpecificOutput`, under a top-level key, or both.
     nested_reply: bool = True
     reply_key: str = ""
-    # On Windows, whether PowerShell runs the command.
-    powershell: bool = False
+    # On Windows, whether Git Bash runs the command where it is installed, and not PowerShell.
+    prefers_git_bash: bool = False
     # For a client with no reliable event for it: what each compaction adds to its transcript.
     compaction_mark: bytes = b""
     http: HttpHooks | None = None
+
+    def every_event(self, *, end_of_turn: bool) -> dict[str, str]:
+        last = {self.end_of_turn: ""} if end_of_turn and self.end_of_turn else {}
+        return {**self.events, **self.optional_events, **last}
 
 
 class Rule(NamedTuple):

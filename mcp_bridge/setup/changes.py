@@ -11,7 +11,8 @@ from mcp_bridge.clients import CLIENTS, Client
 from mcp_bridge.setup.files import read_exactly, write_exactly
 from mcp_bridge.setup.installed import is_attached
 from mcp_bridge.setup.launch import Launch
-from mcp_bridge.setup.parts import NAME, Part, parts_of
+from mcp_bridge.setup.parts import Part, parts_of
+from mcp_bridge.setup.server_part import NAME, ServerPart
 
 
 @dataclass
@@ -22,6 +23,8 @@ class FileChange:
     new: str = ""
     # Why the file is left as it is.
     problem: str = ""
+    # Why our server entry in it is.
+    kept: str = ""
 
     @property
     def outcome(self) -> str:
@@ -38,10 +41,21 @@ class FileChange:
 
 
 def make_changes(
-    clients: Sequence[Client], root: Path | None, launch: Launch | None, *, dry_run: bool
+    clients: Sequence[Client],
+    root: Path | None,
+    launch: Launch | None,
+    *,
+    dry_run: bool,
+    by_name: bool = False,
 ) -> list[FileChange]:
-    """Attach the clients or, with no `launch`, detach them. One bad file stops no other."""
-    parts = [p for client in clients for p in parts_of(client, root, earlier_too=not launch)]
+    """Attach the clients or, with no `launch`, detach them. One bad file stops no other.
+
+    A client with no config for each project is detached from all if the user chose it `by_name`.
+    """
+    parts: list[Part] = []
+    for client in clients:
+        from_all = by_name and not launch and not client.servers.place.project
+        parts += parts_of(client, None if from_all else root, earlier_too=not launch)
     if launch is None:
         staying = (c for c in CLIENTS.values() if c not in clients and is_attached(c, root))
         shared = {part.file for client in staying for part in parts_of(client, root)}
@@ -53,6 +67,8 @@ def make_changes(
             # A broken file that we were never in is no obstacle to removal.
             if launch or NAME in change.old or "manage.py" in change.old:
                 change.new = change.applied_to(change.old, launch)
+                servers = (part for part in change.parts if isinstance(part, ServerPart))
+                change.kept = next((part.why_kept(change.new, launch) for part in servers), "")
             if not dry_run:
                 _write(change, root)
         except (UserError, OSError) as error:

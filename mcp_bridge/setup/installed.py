@@ -10,7 +10,8 @@ from ingestion.git.worktree import Worktree, find_worktree
 from ingestion.repositories.checkout import identify
 from mcp_bridge.clients import CLIENTS, Client
 from mcp_bridge.setup.files import read_exactly
-from mcp_bridge.setup.parts import ServerPart, parts_of
+from mcp_bridge.setup.parts import parts_of
+from mcp_bridge.setup.server_part import ServerPart, option_of
 from mcp_bridge.team_server import ServerError, TeamServer, base_url, find_server, stored_tokens
 
 
@@ -26,11 +27,6 @@ def server_entries(client: Client, root: Path | None) -> Iterator[dict[str, Any]
 
 def is_attached(client: Client, root: Path | None) -> bool:
     return any(server_entries(client, root))
-
-
-def option_of(entry: dict[str, Any], name: str) -> str | None:
-    words = entry["args"] if isinstance(entry.get("args"), list) else []
-    return str(words[words.index(name) + 1]) if name in words[:-1] else None
 
 
 def first_entry(*scopes: Path | None) -> dict[str, Any]:

@@ -108,6 +108,10 @@ def load(text: str) -> dict[str, Any]:
     return _Document(text).value
 
 
+def as_list(value: object) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
 def put(text: str, path: Sequence[Key], value: object) -> str:
     """Set a value, making what leads to it. An index that the list lacks appends."""
     document = _Document(text)

@@ -9,14 +9,12 @@ import sysconfig
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from mcp_bridge.clients import CLIENTS, Client
+from mcp_bridge.clients import Client
 
 # What a server entry pins, since a client may start it with none of the user's environment.
 PINNED = ("TEAMLORE_HOME", "TEAMLORE_EMBEDDING_MODEL")
-_OUR_HOOK = re.compile(
-    rf"""(?:^|[\s/\\"'])(?:teamlore(?:\.exe)?|manage\.py)["']? +hook +(?:{"|".join(CLIENTS)})\b""",
-    re.IGNORECASE,
-)
+# In a hook's command, so that the next `setup` keeps the choice.
+NO_END_OF_TURN = ("--end-of-turn", "off")
 
 
 @dataclass(frozen=True)
@@ -32,17 +30,20 @@ class Launch:
     repo: str = ""
     # Whether the checkout itself would not say so, and every command must name it.
     always_names_repo: bool = False
+    # Whether to hook the end of a turn. None keeps an earlier choice; the first is yes.
+    end_of_turn: bool | None = None
 
     def server_command(self, client: Client) -> list[str]:
         if not client.servers.place.project:
             return [*self.program, "run_mcp", *self.options]
         return self._command("run_mcp", names_repo=not client.servers.starts_in_project)
 
-    def hook_command(self, name: str, *, powershell: bool) -> str:
+    def hook_command(self, name: str, *, end_of_turn: bool) -> str:
         words = self._command("hook", name)
         if home := self.variables.get("TEAMLORE_HOME"):
             words += ["--home", home]
-        return windows_command(words, powershell) if os.name == "nt" else shlex.join(words)
+        words += () if end_of_turn else NO_END_OF_TURN
+        return windows_command(words) if os.name == "nt" else shlex.join(words)
 
     def _command(self, *arguments: str, names_repo: bool = False) -> list[str]:
         program = ("teamlore",) if self.portable else self.program
@@ -50,12 +51,19 @@ class Launch:
         return [*program, *arguments, *self.options, *repo]
 
 
-def windows_command(words: list[str], powershell: bool) -> str:
-    """Forward slashes and double quotes mean the same to cmd, PowerShell and Git Bash."""
-    slashed = (word.replace("\\", "/") for word in words)
-    line = " ".join(w if re.fullmatch(r"[\w./:=-]+", w) else f'"{w}"' for w in slashed)
-    # To PowerShell, a quoted first word is a string and not a program.
-    return f"& {line}" if powershell and line.startswith('"') else line
+def windows_command(words: list[str]) -> str:
+    """A line that means the same to PowerShell and Git Bash, since a client may use either."""
+    program, *arguments = (word.replace("\\", "/") for word in words)
+    # To PowerShell, a first word that begins with a quote is a string and not a program.
+    drive, slash, rest = program.partition("/")
+    return " ".join([drive + slash + _quoted(rest) if slash else program, *map(_quoted, arguments)])
+
+
+def _quoted(word: str) -> str:
+    if re.fullmatch(r"[\w./:=-]+", word):
+        return word
+    # Both expand `$` and backticks within double quotes. cmd knows no other quotes.
+    return f"'{word}'" if re.search(r"[$`]", word) else f'"{word}"'
 
 
 def own_program() -> tuple[str, ...]:
@@ -66,7 +74,3 @@ def own_program() -> tuple[str, ...]:
     if program := shutil.which("teamlore", path=scripts):
         return (program,)
     return (sys.executable, str(Path(__file__).parents[2] / "manage.py"))
-
-
-def is_our_hook(command: object) -> bool:
-    return isinstance(command, str) and _OUR_HOOK.search(command) is not None

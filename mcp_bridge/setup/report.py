@@ -24,11 +24,13 @@ def report(
             yield f"{'left alone':<12} {name}, because {change.problem}."
             if launch:
                 yield f"Add this to it by hand ({what}):\n\n{change.applied_to('', launch)}"
-        elif launch or change.outcome != "unchanged":
+        elif (launch and not change.kept) or change.outcome != "unchanged":
             outcome = _WOULD.get(change.outcome, change.outcome) if dry_run else change.outcome
             yield f"{outcome:<12} {name} ({what})"
+        if change.kept:
+            yield f"{'kept':<12} {name}: {change.kept}."
     changed = [part.client for c in changes if c.outcome != "unchanged" for part in c.parts]
-    if launch is None and not changed and not any(change.problem for change in changes):
+    if launch is None and not changed and not any(c.problem or c.kept for c in changes):
         yield "Nothing of teamlore's was found to remove."
     if launch and not dry_run:
         steps = (f"{client.title}: {client.next_step}" for client in changed if client.next_step)

@@ -7,7 +7,9 @@ from urllib.parse import urlencode
 from mcp_bridge.clients import Client, Hooks, HttpHooks
 from mcp_bridge.clients.catalog import PASTED_TOKEN
 from mcp_bridge.setup import json_text
-from mcp_bridge.setup.parts import NAME, editor_for, hook_entries, rule_text
+from mcp_bridge.setup.hooks_part import hook_entries
+from mcp_bridge.setup.parts import rule_text
+from mcp_bridge.setup.server_part import NAME, editor_for
 
 
 class Snippet(NamedTuple):

@@ -1,6 +1,7 @@
 import shutil
 import sys
-from argparse import ArgumentParser
+from argparse import ArgumentParser, BooleanOptionalAction
+from dataclasses import replace
 from getpass import getpass
 from pathlib import Path
 
@@ -40,6 +41,11 @@ class Command(command.Command):
         add("--token", metavar="T", help="for that server; default: TEAMLORE_TOKEN, or ask")
         add("--repo", metavar="R", help="the repository, if the checkout's remotes do not say")
         add("--connect", action="store_true", help="connect the repository without asking")
+        add(
+            "--end-of-turn",
+            action=BooleanOptionalAction,
+            help="make an agent go on when its changes violate a check; default: as before, or yes",
+        )
         add("--dry-run", action="store_true", help="say what would change, and change nothing")
         add("--remove", action="store_true", help="take out what setup has written")
 
@@ -49,7 +55,9 @@ class Command(command.Command):
         dry_run = self.options["dry_run"]
         clients = self._clients()
         launch = None if self.options["remove"] else self._launch(worktree)
-        changes = make_changes(clients, root, launch, dry_run=dry_run)
+        launch = launch and replace(launch, end_of_turn=self.options["end_of_turn"])
+        by_name = bool(self.options["client"])
+        changes = make_changes(clients, root, launch, dry_run=dry_run, by_name=by_name)
         for line in report(changes, root, launch, dry_run=dry_run):
             self.print(line)
         if not launch and self.options["url"] and not dry_run:

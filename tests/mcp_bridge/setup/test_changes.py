@@ -1,14 +1,18 @@
 import json
 import os
 import stat
+from dataclasses import replace
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from ingestion.rulefiles.blocks import blank_blocks
 from mcp_bridge.clients import CLIENTS
 from mcp_bridge.setup import json_text, toml_text
 from mcp_bridge.setup.changes import make_changes
-from mcp_bridge.setup.launch import Launch, is_our_hook, windows_command
+from mcp_bridge.setup.hook_command import find_hook_command
+from mcp_bridge.setup.launch import Launch
 from mcp_bridge.setup.places import is_installed
 from mcp_bridge.setup.report import report
 
@@ -46,7 +50,8 @@ def files(folder):
 
 
 def change(root, launch, *names, dry_run=False):
-    return make_changes([CLIENTS[name] for name in names] or ALL, root, launch, dry_run=dry_run)
+    clients = [CLIENTS[name] for name in names] or ALL
+    return make_changes(clients, root, launch, dry_run=dry_run, by_name=bool(names))
 
 
 def test_setup_twice_adds_once_and_removal_restores_every_byte(root, home):
@@ -61,7 +66,7 @@ def test_setup_twice_adds_once_and_removal_restores_every_byte(root, home):
     assert [name for name, text in once.items() if "lore.test" in text] == []
     assert [name for name, text in once.items() if "\ufeff" in text] == [".mcp.json"]
     after_tools = json.loads(once[".claude/settings.json"])["hooks"]["PostToolUse"]
-    assert [is_our_hook(group["hooks"][0]["command"]) for group in after_tools] == [False, True]
+    assert [" hook " in group["hooks"][0]["command"] for group in after_tools] == [False, True]
 
     change(root, None)
     assert files(root) == THEIRS
@@ -107,11 +112,12 @@ def test_what_the_user_added_to_our_entry_stays(root):
     text = file.read_text()
     entry = toml_text.load(text)["mcp_servers"]["teamlore"]
     entry |= {"required": True, "args": ["run_mcp", "--tools", "context"], "url": "https://old"}
+    entry |= {"http_headers": {"X-Team": "pay"}, "env_http_headers": {"X-Key": "KEY"}}
     file.write_text(toml_text.put(text, path, entry))
     change(root, TEAM, "codex")
     entry = toml_text.load(file.read_text())["mcp_servers"]["teamlore"]
     assert (entry["required"], entry["args"][-2:]) == (True, ["--tools", "context"])
-    assert not {"url", "env"} & set(entry)
+    assert not {"url", "env", "http_headers", "env_http_headers"} & set(entry)
 
 
 def test_a_hook_that_the_user_put_beside_ours_stays(root):
@@ -172,9 +178,100 @@ def test_a_client_is_found_by_its_folder(home):
     assert [client.name for client in ALL if is_installed(client)] == ["cursor"]
 
 
-def test_a_windows_command_suits_the_shell_that_runs_it():
-    words = [r"C:\my home (é)\teamlore.exe", "hook", "codex"]
-    plain = windows_command(words, powershell=False)
-    assert plain == '"C:/my home (é)/teamlore.exe" hook codex'
-    assert windows_command(words, powershell=True) == f"& {plain}"
-    assert is_our_hook(f"& {plain}")
+OURS = "'/my home (é)/teamlore' hook claude-code --home /data"
+
+
+@pytest.mark.parametrize(
+    ("line", "updated", "removed"),
+    [
+        ("./audit.sh && {}", "./audit.sh && {}", "./audit.sh"),
+        ("{} --home '/old; home' ; ./after.sh", "{} ; ./after.sh", "./after.sh"),
+        ("a && {} 2>>log && b", "a && {} 2>>log && b", "a && b"),
+        ("LANG=C {} 2>&1 || true", "LANG=C {} 2>&1 || true", ""),
+        ("tee -a log | {}", "tee -a log | {}", "tee -a log | true"),
+        ("/usr/bin/python3 /src/manage.py hook claude-code", "{}", ""),
+        ('& "C:/my home/teamlore.exe" hook claude-code --url=https://old', "{}", ""),
+        ("uvx {}", "uvx teamlore hook claude-code", ""),
+    ],
+)
+def test_the_users_part_of_a_hook_stays(root, line, updated, removed):
+    file = root / ".claude/settings.json"
+    handler = {"type": "command", "command": line.format("teamlore hook claude-code"), "timeout": 9}
+    file.write_text(
+        json.dumps({"hooks": {"PostToolUse": [{"matcher": "Read", "hooks": [handler]}]}})
+    )
+
+    def groups():
+        return json.loads(file.read_text())["hooks"]["PostToolUse"]
+
+    def group(command):
+        return {"matcher": "Read", "hooks": [handler | {"command": command}]}
+
+    change(root, LOCAL, "claude-code")
+    assert groups() == [group(updated.format(OURS))]
+    change(root, None, "claude-code")
+    assert groups() == ([group(removed)] if removed else [])
+
+
+@given(st.text(st.sampled_from([*"'\"\\ \n;&|<>()=-", "a"]), max_size=20))
+def test_whatever_follows_our_hook_survives_its_replacement(rest):
+    found = find_hook_command(f"a && teamlore hook codex --home x; {rest}")
+    assert found.replaced_by("ours") == f"a && ours; {rest}"
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        {"type": "http", "url": "https://lore.test/mcp", "headers": {"Authorization": "Bearer x"}},
+        {"command": "npx", "args": ["mcp-remote", "https://lore.test/mcp"]},
+    ],
+)
+def test_a_hand_written_server_entry_is_neither_replaced_nor_removed(root, entry):
+    (root / ".mcp.json").write_text(text := json.dumps({"mcpServers": {"teamlore": entry}}))
+    for launch in (LOCAL, None):
+        said = "\n".join(report(change(root, launch, "claude-code"), root, launch, dry_run=False))
+        assert (root / ".mcp.json").read_text() == text
+        assert "kept         .mcp.json: its teamlore server entry was not written by setup" in said
+        assert ("teamlore" in files(root)[".claude/settings.json"]) == bool(launch)
+
+
+def test_claude_desktops_entry_goes_with_the_last_project_that_set_it_up(root, home, tmp_path):
+    other, third = tmp_path / "other", tmp_path / "third"
+    change(root, LOCAL, "claude-desktop"), change(other, LOCAL, "claude-desktop")
+    for project in (third, root):
+        said = "\n".join(report(change(project, None), project, None, dry_run=False))
+        assert "it serves other projects" in said
+        assert "run_mcp" in str(files(home))
+    change(other, None)
+    assert files(home) == {}
+
+
+def test_a_global_entry_of_claude_desktop_leaves_a_project_only_by_name(root, home):
+    change(None, LOCAL, "claude-desktop"), change(root, LOCAL), change(root, None)
+    assert "run_mcp" in str(files(home))
+    change(root, None, "claude-desktop")
+    assert files(home) == {}
+
+
+def test_the_end_of_a_turn_is_hooked_until_it_is_left_out(root):
+    def events(end_of_turn):
+        change(root, replace(LOCAL, end_of_turn=end_of_turn), "claude-code", "gemini")
+        names = (".claude/settings.json", ".gemini/settings.json")
+        hooked = {event for name in names for event in json_text.load(files(root)[name])["hooks"]}
+        return hooked & {"Stop", "AfterAgent"}
+
+    assert events(None) == {"Stop", "AfterAgent"}
+    assert events(False) == events(None) == set()
+    assert events(True) == {"Stop", "AfterAgent"}
+
+
+def test_the_matcher_of_the_first_release_is_brought_up_to_date(root):
+    handler = {"type": "command", "timeout": 5, "command": OURS}
+    group = {
+        "matcher": "Read|Edit|MultiEdit|Write|NotebookEdit|Bash|PowerShell",
+        "hooks": [handler],
+    }
+    (root / ".claude/settings.json").write_text(json.dumps({"hooks": {"PostToolUse": [group]}}))
+    change(root, LOCAL, "claude-code")
+    [updated] = json.loads(files(root)[".claude/settings.json"])["hooks"]["PostToolUse"]
+    assert updated == group | {"matcher": f"{group['matcher']}|Grep"}

@@ -1,11 +1,13 @@
 import json
 import os
 import pty
+import shutil
 import stat
 import subprocess
 
 import pytest
 
+from mcp_bridge.setup.launch import windows_command
 from tests.gitrepo import GitRepo
 from tests.mcp_bridge.laptop import CHARGE, laptop, load_knowledge, read_payload, shop
 
@@ -73,6 +75,59 @@ def test_the_doctor_never_runs_a_repositorys_own_program(machine, repo, tmp_path
     assert "not run" in line(report, "Claude Code MCP server")
     assert "teamlore connect" in line(report, "repository")
     assert not (tmp_path / "ran").exists()
+
+
+def with_hooks(repo, command, **fields):
+    """Claude Code's config as the first release wrote it, with a server that is not run."""
+    groups = [{"hooks": [{"type": "command", "command": command, **fields}]}]
+    hooks = dict.fromkeys(("SessionStart", "UserPromptSubmit", "PostToolUse"), groups)
+    servers = {"mcpServers": {"teamlore": {"url": "https://lore.test/mcp"}}}
+    repo.write({".mcp.json": json.dumps(servers)})
+    repo.write({".claude/settings.json": json.dumps({"hooks": hooks})})
+
+
+def test_the_doctor_runs_only_our_part_of_a_hook_and_lets_a_shell_expand_nothing(machine, repo):
+    load_knowledge(machine, repo)
+    with_hooks(repo, "touch ran && teamlore hook claude-code")
+    said = line(doctor(machine, repo), "Claude Code hooks")
+    assert said.startswith("warn")
+    assert "reached acme/shop" in said
+    assert "no hook for PostToolUseFailure, Stop" in said
+    with_hooks(repo, 'teamlore hook claude-code --repo "$(touch ran)"')
+    assert "not run" in line(doctor(machine, repo), "Claude Code hooks")
+    assert not (repo.path / "ran").exists()
+
+
+def test_the_doctor_sees_an_entry_that_makes_codex_refuse_its_config(machine, repo):
+    entry = 'command = "teamlore"\nargs = ["run_mcp"]\nhttp_headers = { X-Team = "pay" }'
+    repo.write({".codex/config.toml": f"[mcp_servers.teamlore]\n{entry}\n"})
+    said = line(doctor(machine, repo), "Codex MCP server")
+    assert said.startswith("FAIL")
+    assert "both command and http_headers" in said
+
+
+@pytest.mark.parametrize("shell", ["bash", "pwsh"])
+@pytest.mark.parametrize("folder", ["plain", "my home (é)", "O'Brien & Co", "$pecial one"])
+def test_a_windows_command_starts_in_both_of_its_shells(tmp_path, shell, folder):
+    if not shutil.which(shell):
+        pytest.skip(f"{shell} is not installed")
+    (tmp_path / folder).mkdir()
+    (program := tmp_path / folder / "echo").symlink_to(shutil.which("echo"))
+    command = windows_command([str(program).replace("/", "\\"), "--home", folder])
+    assert subprocess.check_output([shell, "-c", command], text=True) == f"--home {folder}\n"
+
+
+@pytest.mark.skipif(not shutil.which("pwsh"), reason="pwsh is not installed")
+def test_the_doctor_runs_a_hook_in_powershell_where_its_client_would(machine, repo):
+    load_knowledge(machine, repo)
+    program = shutil.which("teamlore", path=machine.env["PATH"])
+    theirs = {name: os.environ[name] for name in ("PATH", "DOTNET_ROOT") if name in os.environ}
+    for command, outcome in (
+        (f'"{program}" hook claude-code', "FAIL"),
+        (windows_command([program, "hook", "claude-code"]), "reached acme/shop"),
+    ):
+        with_hooks(repo, command, shell="powershell")
+        assert outcome in line(doctor(machine, repo, env=theirs), "Claude Code hooks")
 
 
 def test_setup_offers_to_connect(machine, repo):
