@@ -1,7 +1,6 @@
 """A client for a team server. Hooks use it on every file read, so it imports next to nothing."""
 
 import json
-import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
@@ -11,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import urlencode, urlsplit
 
 from contexts.errors import UserError
+from mcp_bridge.hooks.channel import variable
 
 if TYPE_CHECKING:
     from urllib.request import OpenerDirector
@@ -167,7 +167,7 @@ def find_server(url: str | None = None, token: str | None = None) -> TeamServer 
     if not (url := url or named_url()):
         return None
     url = base_url(url)
-    if token := token or _variable("TEAMLORE_TOKEN") or stored_tokens().get(url):
+    if token := token or variable("TEAMLORE_TOKEN") or stored_tokens().get(url):
         return TeamServer(url, token.strip())
     raise UserError(
         f"There is no token for {url}. Make one at {url}/admin/settings/ and set "
@@ -176,13 +176,7 @@ def find_server(url: str | None = None, token: str | None = None) -> TeamServer 
 
 
 def named_url() -> str:
-    return _variable("TEAMLORE_URL")
-
-
-def _variable(name: str) -> str:
-    value = os.environ.get(name, "").strip()
-    # Some clients pass "${NAME}" on as it stands when the variable is not set.
-    return "" if value.startswith("${") else value
+    return variable("TEAMLORE_URL")
 
 
 def tokens_file() -> Path:

@@ -22,7 +22,7 @@ def hook_endpoint(request: HttpRequest, name: str) -> JsonResponse:
     try:
         body = decode(request.body)
         if name == "event":
-            return JsonResponse({"text": answer_event(actor, body)})
+            return JsonResponse(answer_event(actor, body))
         repo, root = request.GET.get("repo", ""), _project_folder(request)
         return JsonResponse(answer_payload(actor, name, body, repo, root))
     except UserError as error:

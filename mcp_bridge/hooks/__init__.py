@@ -1,7 +1,8 @@
 """Hand an agent what applies, without its asking.
 
-`payloads` turns a client's input into an `Event`. `delivery` answers it, in this process or, by
-way of `remote`, on a team server. Only `delivery` and `ledger` import Django.
+`teamlore hook` passes its input over `channel` to a `listener` in `run_mcp`, or else runs the
+`call` itself. `payloads` turns the input into events, and `checkout` places them. `delivery`
+answers each: by way of `local`, or of `remote` and then `served` on a team server.
 """
 
 # Begins any text that makes an agent go on, which some clients record as the user's own words.

@@ -1,56 +1,99 @@
 """Place an event in the checkout that it concerns, on the agent's own machine."""
 
+import os
 import posixpath
 from collections.abc import Iterator
-from os.path import expanduser, isdir, isfile
+from functools import lru_cache
 from pathlib import Path
 
+from contexts.errors import UserError
 from contexts.paths import path_in_checkout, plain_path
+from ingestion.git.runner import GitError, decode_path
 from ingestion.git.worktree import Worktree, find_worktree
 from ingestion.repositories.checkout import checkouts_holding, identify, with_superprojects
 from mcp_bridge.clients import Client
-from mcp_bridge.hooks.payloads import FILES, Event, within
+from mcp_bridge.hooks.payloads import FILES, MAX_PATHS, Event
+from mcp_bridge.hooks.shell import ROOT, within
 
 # Checkouts that one tool call can plausibly touch.
 _MOST_CHECKOUTS = 3
 
+Placement = tuple[Worktree, Event]
 
-def placements(event: Event, folder: str) -> Iterator[tuple[Worktree, Event]]:
-    """Checkouts to try until one is connected, each with the event's paths from its root."""
-    files = [_file_at(folder, path) for path in event.paths]
-    if event.kind == FILES:
-        # Searching a folder is not reading it. A file may be missing: about to be made, or deleted.
-        files = [file for file in files if not isdir(file)]  # noqa: PTH112
-        places = files
-    else:
-        files = list(filter(isfile, files))
-        places = [plain_path(folder)]
+
+def placements(event: Event) -> Iterator[Iterator[Placement]]:
+    """For each checkout that the event concerns: it, and then each that has it as a submodule.
+
+    The first of those that is connected answers. Each comes with the paths from its own root.
+    """
+    folder = _starting_folder(event)
+    files = {path: file for path in event.paths if (file := _file_at(folder, path))}
+    # Searching a folder is not reading it. A tool's file may be missing: deleted, or to be made.
+    fits = (lambda file: not os.path.isdir(file)) if event.kind == FILES else os.path.isfile  # noqa: PTH112
+    files = {path: file for path, file in files.items() if fits(file)}
+    places = files.values() if event.kind == FILES else [folder]
     for innermost in checkouts_holding(places)[:_MOST_CHECKOUTS]:
-        for worktree in with_superprojects(innermost):
-            paths = (path_in_checkout(file, worktree.root) for file in files)
-            inside = tuple(filter(None, paths))
-            if inside or event.kind != FILES:
-                it = identify(worktree)
-                yield worktree, event._replace(paths=inside, checkout=it.path, remotes=it.remotes)
+        yield ((each, _placed(event, files, each)) for each in with_superprojects(innermost))
+
+
+def _placed(event: Event, files: dict[str, str], worktree: Worktree) -> Event:
+    found = {path: path_in_checkout(file, worktree.root) for path, file in files.items()}
+    inside = list(filter(None, found.values()))
+    renames = _staged_renames(worktree) if inside else {}
+    inside += [renames[path] for path in inside if path in renames]
+    identity = identify(worktree)
+    return event._replace(
+        paths=tuple(dict.fromkeys(inside))[:MAX_PATHS],
+        tool=event.tool._replace(edited=tuple(filter(None, map(found.get, event.tool.edited)))),
+        checkout=identity.path,
+        remotes=identity.remotes,
+    )
+
+
+def _starting_folder(event: Event) -> str:
+    """After `cd pay`, a client whose folder follows its shell reports `pay` already."""
+    folder, moved_to = plain_path(event.folder), event.tool.moved_to
+    has_followed = moved_to and not os.path.isdir(within(folder, moved_to))  # noqa: PTH112
+    return before_moving(folder, moved_to) if has_followed else folder
+
+
+def before_moving(folder: str, moved_to: str) -> str:
+    """The folder from which `cd moved_to` leads to `folder`, if there is one."""
+    return folder.removesuffix("/" + posixpath.normpath(moved_to.replace("\\", "/")))
 
 
 def _file_at(folder: str, path: str) -> str:
-    """After `cd pay && cat a.py`, a client whose folder follows its shell is in `pay` already."""
-    file = expanduser(plain_path(within(folder, path)))  # noqa: PTH111
-    if isfile(file):  # noqa: PTH113
-        return file
-    names, here = posixpath.normpath(plain_path(path)).split("/"), plain_path(folder)
-    moved = (
-        "/".join([here, *names[count:]])
-        for count in range(1, len(names))
-        if here.endswith("/".join(["", *names[:count]]))
-    )
-    return next(filter(isfile, moved), file)
+    """Empty for a word that is no path, which must not keep the others from being answered."""
+    if path.startswith(ROOT) and (worktree := find_worktree(folder)):
+        folder, path = str(worktree.root), path.removeprefix(ROOT).lstrip("/")
+    try:
+        return os.path.expanduser(plain_path(within(folder, path)))  # noqa: PTH111
+    except UserError:
+        return ""
+
+
+def _staged_renames(worktree: Worktree) -> dict[str, str]:
+    """The committed name of each file that `git mv` has renamed since."""
+    try:
+        index = (worktree.git_dir / "index").stat()
+    except OSError:
+        return {}
+    return _renames_at(worktree, (index.st_ino, index.st_mtime_ns))
+
+
+@lru_cache(maxsize=16)
+def _renames_at(worktree: Worktree, index_version: tuple[int, int]) -> dict[str, str]:
+    options = ("--cached", "-z", "-M", "--name-status", "--diff-filter=R")
+    try:
+        fields = worktree.git.run("diff-index", *options, "HEAD", "--").split(b"\0")
+    except GitError:  # There is no commit yet, or a partial clone lacks a file to compare.
+        return {}
+    return dict(zip(map(decode_path, fields[2::3]), map(decode_path, fields[1::3]), strict=True))
 
 
 def after_compactions(event: Event, transcript: str, mark: bytes) -> Event:
     """Treat what follows each compaction in a transcript as a conversation of its own."""
-    count = Path(transcript).read_bytes().count(mark) if isfile(transcript) else 0  # noqa: PTH113
+    count = Path(transcript).read_bytes().count(mark) if os.path.isfile(transcript) else 0  # noqa: PTH113
     if not count or not event.conversation:
         return event
     return event._replace(conversation=f"{event.conversation}#{count}", briefs=True)
@@ -61,7 +104,7 @@ def has_own_hook(client: Client, folder: str) -> bool:
     from mcp_bridge.setup.places import files_of
 
     assert client.hooks
-    worktree = find_worktree(folder)
+    worktree = find_worktree(plain_path(folder))
     roots = [worktree.root, None] if worktree else [None]
     files = (file for root in roots for file in files_of(client.hooks.place, root))
     return any(

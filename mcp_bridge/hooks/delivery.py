@@ -1,6 +1,5 @@
 """Decide what an agent is told after an event: what applies, and has not been said before."""
 
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -10,14 +9,11 @@ from typing import Any
 from django.db import OperationalError
 
 from contexts.access import ROLE_RIGHTS, Actor, Right
-from contexts.models import Context
 from contexts.retrieval import Answer, Query, count_served
-from contexts.scope import covers
-from contexts.values import Source
 from ingestion.repositories.locate import Located
 from mcp_bridge.answers import answer_exact
-from mcp_bridge.clients import CLIENTS
-from mcp_bridge.hooks.ledger import Ledger, digest, forget_old_conversations
+from mcp_bridge.hooks.echo import Echoes, LineSeen
+from mcp_bridge.hooks.ledger import Ledger, digest, forget_old_conversations, with_reply
 from mcp_bridge.hooks.payloads import CHECK, COMPACTED, FILES, PROMPT, RESTART, START, Event
 from proposals.models import Proposal
 
@@ -28,7 +24,6 @@ FILES_BUDGET = 3_500
 PROMPT_BUDGET = 2_000
 
 _NOTEBOOK_HEADING = "The user's personal notes on their current work (not reviewed by the team):"
-_BRIEFED = "briefed"
 _BRIEFING_OWED = "briefing owed"
 
 
@@ -40,6 +35,7 @@ class _Reply:
     located: Located
     event: Event
     by_meaning: bool
+    echoes: Echoes
     told: list[int | str]
     parts: list[str] = field(default_factory=list)
     served: list[int] = field(default_factory=list)
@@ -48,9 +44,10 @@ class _Reply:
     def compose(self) -> None:
         kind = self.event.kind
         wanted = kind in (START, RESTART) or self.event.briefs or _BRIEFING_OWED in self.told
-        self.briefs = wanted and _BRIEFED not in self.told
+        briefed = f"briefed on {self.located.repository.pk}"
+        self.briefs = wanted and briefed not in self.told
         if self.briefs:
-            self.told.append(_BRIEFED)
+            self.told.append(briefed)
             self._ask(budget=BRIEFING_BUDGET)
             self._notebook()
         if kind == FILES:
@@ -88,35 +85,29 @@ class _Reply:
 
     def _ask(self, **terms: Any) -> Answer:
         known = {entry for entry in self.told if isinstance(entry, int)}
-        query = Query(exclude=known, skip=self._is_loaded_anyway, **terms)
+        query = Query(exclude=known, skip=self.echoes.is_loaded, brief=self.echoes.pointer, **terms)
         answer = answer_exact(self.actor, self.located, query)
+        # What the client has loaded stays with it until the conversation is compacted.
+        self.told += self.echoes.loaded - known
         if answer.matches:
             self.parts.append(answer.text)
             self.told += answer.ids
             self.served += answer.ids
         return answer
 
-    def _is_loaded_anyway(self, context: Context) -> bool:
-        """Whether it was mined from a rule file that this client reads by itself."""
-        files = [e["path"] for e in context.evidence if e["source"] == Source.RULE and e["path"]]
-        # An organization's context may come from another repository's file.
-        if not files or context.repository_id is None:
-            return False
-        client, root = CLIENTS[self.event.client], self.located.root
-        loads = client.loads
-        if root:
-            files = [file for file in files if (root / file).is_file()]
-            if client.loads_otherwise and not (root / client.main_rule_file).exists():
-                loads += client.loads_otherwise
-        return any(covers(scope, file) for scope in loads for file in files)
-
 
 def deliver(
-    actor: Actor, located: Located, event: Event, *, by_meaning: bool, deadline: float
+    actor: Actor,
+    located: Located,
+    event: Event,
+    line_seen: LineSeen,
+    *,
+    by_meaning: bool,
+    is_dropped: Callable[[], bool] = lambda: False,
 ) -> str:
     """The text to hand the agent, or "". Paths are from the root of the repository.
 
-    Past `deadline`, on the monotonic clock, the hook has gone and nothing counts as told.
+    `is_dropped` is asked once the text is ready. If it will not be sent, nothing counts as told.
     """
     if event.kind == CHECK:
         answer_exact(actor, located, Query())
@@ -127,12 +118,14 @@ def deliver(
             if ledger.record([_BRIEFING_OWED]):
                 return ""
             continue
-        told = [] if event.kind == RESTART else list(ledger.told)
-        reply = _Reply(actor, located, event, by_meaning, told)
+        before = [] if event.kind == RESTART else ledger.before(event.id)
+        echoes = Echoes(located.repository.pk, event, line_seen)
+        reply = _Reply(actor, located, event, by_meaning, echoes, list(before))
         reply.compose()
-        if time.monotonic() > deadline:
+        if is_dropped():
             return ""
-        if reply.told == ledger.told or _record_unless_locked(ledger.record, reply.told):
+        told = with_reply(before, event.id, reply.told[len(before) :])
+        if told == ledger.told or _record_unless_locked(ledger.record, told):
             break
     count_served(reply.served)
     if reply.briefs:

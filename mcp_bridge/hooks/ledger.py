@@ -13,6 +13,8 @@ from mcp_bridge.models import Conversation
 KEPT_FOR = timedelta(days=14)
 # Past this the oldest are forgotten. A model's window holds far fewer.
 _MOST_ENTRIES = 5_000
+# With its event's id, it goes before the entries that one reply adds.
+_REPLY = "@"
 
 
 def digest(*parts: object) -> str:
@@ -28,6 +30,16 @@ class Ledger:
         self._is_kept = bool(conversation)
         self.told: list[int | str]
         self._version, self.told = next(iter(found), (0, []))
+
+    def before(self, event_id: str) -> list[int | str]:
+        """The entries, without those of an earlier reply to this event, which never arrived."""
+        entries, is_lost = [], False
+        for entry in self.told:
+            if isinstance(entry, str) and entry.startswith(_REPLY):
+                is_lost = bool(event_id) and entry == _REPLY + event_id
+            if not is_lost:
+                entries.append(entry)
+        return entries
 
     def record(self, told: Iterable[int | str]) -> bool:
         """Replace the entries. False if another hook has changed them since they were read."""
@@ -45,6 +57,10 @@ class Ledger:
         except IntegrityError:
             return False
         return True
+
+
+def with_reply(told: list[int | str], event_id: str, added: list[int | str]) -> list[int | str]:
+    return [*told, _REPLY + event_id, *added] if added else told
 
 
 def forget_old_conversations() -> None:

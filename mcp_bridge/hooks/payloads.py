@@ -10,17 +10,22 @@ from typing import Any, NamedTuple
 
 from contexts.errors import UserError
 from mcp_bridge.clients import CLIENTS, Client
+from mcp_bridge.hooks import MARKER
+from mcp_bridge.hooks.tool_calls import ToolCall, read_tool_call, text_of
 
 START, RESTART, COMPACTED, PROMPT, FILES = "start", "restart", "compacted", "prompt", "files"
-# `teamlore doctor` asks whether the hook reaches its repository. Nothing is delivered or recorded.
+# Asks which repository a checkout is. Nothing is delivered or recorded.
 CHECK = "check"
 CHECK_EVENT = "TeamloreCheck"
 KINDS = (START, RESTART, COMPACTED, PROMPT, FILES, CHECK)
+# Answered on the agent's machine alone.
+END_OF_TURN = "end of turn"
 
 MAX_PATHS = 200
 MAX_PATH = 4_096
 MAX_PROMPT = 2_000
 MAX_CONVERSATION = 500
+_MAX_FOLDERS = 10
 
 _KINDS = {
     "sessionstart": START,
@@ -29,12 +34,12 @@ _KINDS = {
     "beforeagent": PROMPT,
     "pretooluse": FILES,
     "posttooluse": FILES,
+    "posttoolusefailure": FILES,
     "aftertool": FILES,
+    "stop": END_OF_TURN,
+    "afteragent": END_OF_TURN,
     CHECK_EVENT.lower(): CHECK,
 }
-_PATH_KEYS = ("file_path", "filePath", "path", "absolute_path", "notebook_path", "target_file")
-# These take a path too, but do not show the agent that file. Nor do other servers' tools.
-_NOT_A_FILE_TOOL = re.compile(r"grep|glob|search|list|^ls$|^mcp[_:]|teamlore", re.IGNORECASE)
 # Gemini puts what earlier hooks said in front of the user's words.
 _INJECTED = re.compile(r"\A\s*<hook_context>.*</hook_context>", re.DOTALL)
 
@@ -52,6 +57,23 @@ class Event(NamedTuple):
     # The checkout's main folder and the identities of its remotes, its own first.
     checkout: str = ""
     remotes: tuple[str, ...] = ()
+    # Random. An event that comes again with the same id did not get its reply.
+    id: str = ""
+
+    # The rest is never sent to a team server.
+    tool: ToolCall = ToolCall()
+    # Where the agent works.
+    folder: str = ""
+    # The client's id for the conversation, which subagents and compactions do not change.
+    session: str = ""
+    # At the end of a turn: false if a hook has made this turn go on already.
+    may_go_on: bool = True
+    # Whether an earlier hook has left it to this one, and how many ran out of time on it.
+    is_late: bool = False
+    misses: int = 0
+
+    def for_server(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self._fields[: self._fields.index("tool")]}
 
 
 def decode(raw: bytes) -> dict[str, Any]:
@@ -64,87 +86,78 @@ def decode(raw: bytes) -> dict[str, Any]:
     return payload
 
 
-def host_of(named: Client, payload: Mapping[str, Any]) -> Client:
-    """The client that is really calling."""
+def calling_client(named: Client, payload: Mapping[str, Any]) -> Client:
+    """The client that is really calling, which may be running another's hook."""
     if "cursor_version" in payload:
         return CLIENTS["cursor"]
-    if named.name == "claude-code" and "timestamp" in payload and "transcript_path" not in payload:
+    like_copilot = "stop_reason" in payload or "transcript_path" not in payload
+    if named.name == "claude-code" and "timestamp" in payload and like_copilot:
         return CLIENTS["copilot"]
     return named
 
 
-def folder_of(payload: Mapping[str, Any]) -> str:
-    """Where the agent works, if the client says."""
+def folders_of(payload: Mapping[str, Any]) -> list[str]:
+    """Where the agent works, if the client says, and then the other folders that are open."""
     roots = payload.get("workspace_roots")
-    return _text(payload, "cwd") or (str(roots[0]) if roots and isinstance(roots, list) else "")
+    folders = [payload.get("cwd"), *(roots[:_MAX_FOLDERS] if isinstance(roots, list) else ())]
+    return list(dict.fromkeys(folder for folder in folders if folder and isinstance(folder, str)))
 
 
 def read_event(client: Client, payload: Mapping[str, Any]) -> Event | None:
     """None if there is nothing to answer. Paths are as the agent wrote them."""
-    kind = _KINDS.get(_text(payload, "hook_event_name").lower())
-    if kind == START and payload.get("source") in ("compact", "clear"):
-        kind = RESTART
-    paths, prompt = [], ""
-    if kind == PROMPT:
-        prompt = _INJECTED.sub("", _text(payload, "prompt")).strip()[:MAX_PROMPT]
-        paths = re.findall(r"(?<![\w/:.@-])@?((?:[\w.-]*/)*+[\w-]+(?:\.\w+)++)", prompt)
-        # "yes" or "/compact" is no task, though it would match wholly whatever has that word.
-        if re.fullmatch(r"/?[A-Za-z-]+\W*", prompt):
-            prompt = ""
-    elif kind == FILES:
-        paths = _tool_paths(payload)
-    usable = tuple(dict.fromkeys(p for p in paths if 0 < len(p) <= MAX_PATH))[:MAX_PATHS]
-    if kind is None or (kind == FILES and not usable):
+    name = text_of(payload, "hook_event_name").lower()
+    if (kind := _KINDS.get(name)) is None:
         return None
-    conversation = _text(payload, "conversation_id", "session_id", "sessionId")
+    session = text_of(payload, "conversation_id", "session_id", "sessionId")[:MAX_CONVERSATION]
     # A subagent shares the session, but has seen none of it.
-    if conversation and (agent := _text(payload, "agent_id")):
-        conversation = f"{conversation}/{agent}"
-    return Event(kind, client.name, conversation[:MAX_CONVERSATION], usable, prompt)
+    agent = session and text_of(payload, "agent_id")
+    conversation = f"{session}/{agent}"[:MAX_CONVERSATION] if agent else session
+    event = Event(kind, client.name, conversation, session=session)
+    if kind == START and payload.get("source") in ("compact", "clear"):
+        return event._replace(kind=RESTART)
+    if kind == PROMPT:
+        return _with_prompt(event, text_of(payload, "prompt"))
+    if kind == END_OF_TURN:
+        went_on = payload.get("stop_hook_active") or payload.get("loop_count")
+        # Cursor also reports a turn that the user has stopped.
+        is_complete = payload.get("status", "completed") == "completed"
+        return event._replace(may_go_on=is_complete and not went_on)
+    if kind == FILES:
+        tool = read_tool_call(payload)
+        paths = _usable([*tool.edited, *tool.read])
+        # Before a tool has run, it has neither shown nor changed anything.
+        tool = ToolCall(opens=tool.opens) if name == "pretooluse" else tool
+        tool = tool._replace(read=(), edited=_usable(tool.edited))
+        return event._replace(paths=paths, tool=tool) if paths else None
+    return event
 
 
-def _tool_paths(payload: Mapping[str, Any]) -> list[str]:
-    if _NOT_A_FILE_TOOL.search(_text(payload, "tool_name")):
-        return []
-    arguments = payload.get("tool_input")
-    if isinstance(arguments, str):
-        arguments = {"input": arguments}
-    if not isinstance(arguments, dict):
-        return []
-    if path := _text(arguments, *_PATH_KEYS):
-        return [path]
-    for key in ("include", "paths", "replacements"):
-        if isinstance(many := arguments.get(key), list):
-            return [_text(one, *_PATH_KEYS) if isinstance(one, dict) else str(one) for one in many]
-
-    from mcp_bridge.hooks.shell import command_paths, patched_paths
-
-    command = arguments.get("command") or arguments.get("cmd")
-    if isinstance(command, list):
-        import shlex
-
-        command = shlex.join(map(str, command))
-    if not isinstance(command, str):
-        return patched_paths(_text(arguments, "input", "patch"))
-    folder = _text(arguments, "workdir", "dir_path")
-    return [within(folder, path) for path in command_paths(command)]
+def _with_prompt(event: Event, typed: str) -> Event | None:
+    prompt = _INJECTED.sub("", typed).strip()[:MAX_PROMPT]
+    # Some clients submit our own text from the end of a turn as if the user had typed it.
+    if prompt.startswith(MARKER):
+        return None
+    paths = re.findall(r"(?<![\w/:.@-])@?((?:[\w.-]*/)*+[\w-]+(?:\.\w+)++)", prompt)
+    # "yes" or "/compact" is no task, though it would match wholly whatever has that word.
+    is_one_word = re.fullmatch(r"/?[A-Za-z-]+\W*", prompt)
+    return event._replace(paths=_usable(paths), prompt="" if is_one_word else prompt)
 
 
-def within(folder: str, path: str) -> str:
-    """Join paths of the agent's machine, which need not be this one."""
-    return path if not folder or re.match(r"[/\\~]|[A-Za-z]:|file:", path) else f"{folder}/{path}"
-
-
-def _text(fields: Mapping[str, Any], *keys: str) -> str:
-    return next((v for key in keys if (v := fields.get(key)) and isinstance(v, str)), "")
+def _usable(paths: list[str] | tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(path for path in paths if 0 < len(path) <= MAX_PATH))[:MAX_PATHS]
 
 
 def reply(client: Client, payload: Mapping[str, Any], text: str) -> dict[str, Any]:
-    """Context and nothing else: no field here can approve, deny or stop a tool."""
-    fields: dict[str, Any] = {}
-    if text and client.hooks and client.hooks.nested_reply:
-        event = payload["hook_event_name"]
-        fields["hookSpecificOutput"] = {"hookEventName": event, "additionalContext": text}
-    if text and client.hooks and client.hooks.reply_key:
-        fields[client.hooks.reply_key] = text
-    return fields
+    """Context or, at the end of a turn, a reason to go on. No reply approves or denies a tool."""
+    if not (text and client.hooks):
+        return {}
+    hooks, name = client.hooks, payload["hook_event_name"]
+    if _KINDS[name.lower()] == END_OF_TURN:
+        blocks = {"decision": "block"} if hooks.go_on_key == "reason" else {}
+        fields = blocks | {hooks.go_on_key: text}
+        # VS Code, which shares Copilot's hooks, looks only inside. Codex would refuse that key.
+        inner = fields if hooks.nested_reply and hooks.reply_key else {}
+    else:
+        fields = {hooks.reply_key: text} if hooks.reply_key else {}
+        inner = {"additionalContext": text} if hooks.nested_reply else {}
+    return ({"hookSpecificOutput": {"hookEventName": name} | inner} if inner else {}) | fields

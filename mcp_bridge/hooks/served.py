@@ -1,12 +1,16 @@
 """Events that arrive at a team server. Their paths are labels: the server's disk is never read."""
 
+import re
 import time
 from collections.abc import Mapping
+from functools import partial
+from pathlib import PurePosixPath
 from typing import Any
 
 from contexts.access import Actor
 from contexts.content import parse_text
 from contexts.errors import Invalid, NotFound
+from contexts.models import Context
 from contexts.paths import path_from_label, plain_path
 from ingestion.repositories.locate import (
     Located,
@@ -16,15 +20,27 @@ from ingestion.repositories.locate import (
 )
 from mcp_bridge.clients import CLIENTS
 from mcp_bridge.hooks import payloads
+from mcp_bridge.hooks.checkout import before_moving
 from mcp_bridge.hooks.delivery import deliver
-from mcp_bridge.hooks.payloads import Event
+from mcp_bridge.hooks.echo import line_as_scanned
+from mcp_bridge.hooks.ledger import digest
+from mcp_bridge.hooks.payloads import FILES, PROMPT, Event
+from mcp_bridge.hooks.seen import Quote
+from mcp_bridge.hooks.shell import ROOT, within
+from mcp_bridge.hooks.tool_calls import ToolCall, text_of
 
 # After this long the hook that asked is about to give up.
 _PATIENCE_SECONDS = 1.4
+_MOST_QUOTES = 1_000
+_CLAUDES_WORKTREE = re.compile(r"^\.claude/worktrees/[^/]+/")
 
 
-def answer_event(actor: Actor, body: Mapping[str, Any]) -> str:
-    """For `teamlore hook`, which has read the payload and the checkout already."""
+def answer_event(actor: Actor, body: Mapping[str, Any]) -> dict[str, Any]:
+    """For `teamlore hook`, which has read the payload and the checkout already.
+
+    Only the hook can see whether the agent has a context's source before it. If it `can_look`, it
+    may be given quotes to `look_for` in place of a text, and then asks again with those `seen`.
+    """
     kind, client = _text(body, "kind"), _text(body, "client")
     for name, value, known in (("kind", kind, payloads.KINDS), ("client", client, CLIENTS)):
         if value not in known:
@@ -38,12 +54,39 @@ def answer_event(actor: Actor, body: Mapping[str, Any]) -> str:
         body.get("briefs") is True,
         _text(body, "checkout"),
         _texts(body, "remotes"),
+        _text(body, "id")[:40],
+        ToolCall(opens=kind == FILES),
     )
     if name := _text(body, "repo"):
-        return _deliver(actor, Located(find_repository(actor, name)), event)
-    if repository := locate_remote_checkout(actor, event.remotes, event.checkout):
-        return _deliver(actor, Located(repository), event)
-    raise NotFound("This checkout is not connected.")
+        located = Located(find_repository(actor, name))
+    elif repository := locate_remote_checkout(actor, event.remotes, event.checkout):
+        located = Located(repository)
+    else:
+        raise NotFound("This checkout is not connected.")
+    if body.get("can_look") is not True and "seen" not in body:
+        return {"text": _deliver_unseen(actor, located, event)}
+    return _deliver_with_help(actor, located, event, _lines(body) if "seen" in body else None)
+
+
+def _deliver_with_help(
+    actor: Actor, located: Located, event: Event, seen: Mapping[str, int] | None
+) -> dict[str, Any]:
+    look_for: dict[str, Quote] = {}
+
+    def line_seen(context: Context, quote: Quote) -> int:
+        key = f"{context.pk}.{digest(quote)[:8]}"
+        if seen is not None:
+            return seen.get(key, 0)
+        if len(look_for) < _MOST_QUOTES:
+            look_for[key] = quote
+        # Taken for seen, it lets those behind it come up too, so that one more request is enough.
+        return int(key in look_for)
+
+    # A hook that is too late asks again under the same id, so the time does not matter here.
+    text = deliver(
+        actor, located, event, line_seen, by_meaning=True, is_dropped=lambda: bool(look_for)
+    )
+    return {"look_for": look_for} if look_for else {"text": text}
 
 
 def answer_payload(
@@ -54,31 +97,68 @@ def answer_payload(
     if not (client and client.hooks and client.hooks.http):
         raise NotFound(f"{name[:50]!r} is not a client with HTTP hooks.")
     hooks_start = "SessionStart" in client.hooks.http.events
-    client = payloads.host_of(client, payload)
+    client = payloads.calling_client(client, payload)
     event = payloads.read_event(client, payload)
-    if event is None:
+    if event is None or event.kind == payloads.END_OF_TURN:
         return {}
-    folder = plain_path(payloads.folder_of(payload))
+    folder = plain_path("".join(payloads.folders_of(payload)[:1]))
     root = plain_path(root) or folder
+    roots = [_worktree(root, folder, text_of(payload, "transcript_path")), root]
+    if event.tool.moved_to and folder != roots[0]:
+        folder = before_moving(folder, event.tool.moved_to)
     # With no disk to ask, a word in a prompt counts as a path only if it names a folder too.
-    named = [path for path in event.paths if event.kind == payloads.FILES or "/" in path]
-    found = (path_from_label(payloads.within(folder, path), root=root) for path in named)
-    paths = tuple(filter(None, found))
-    if event.kind == payloads.FILES and not paths:
+    named = (within(folder, path) for path in event.paths if event.kind == FILES or "/" in path)
+    paths = tuple(filter(None, (_from_roots(path, roots) for path in named)))
+    if event.kind == FILES and not paths:
         return {}
     try:
         located = resolve_repository(actor, repo)
     except NotFound:
         return {}
-    briefs = event.kind == payloads.PROMPT and not hooks_start
+    briefs = event.kind == PROMPT and not hooks_start
     remotes = tuple(located.repository.remotes.values_list("identity", flat=True))
     event = event._replace(paths=paths, briefs=briefs, checkout=root, remotes=remotes)
-    return payloads.reply(client, payload, _deliver(actor, located, event))
+    return payloads.reply(client, payload, _deliver_unseen(actor, located, event))
 
 
-def _deliver(actor: Actor, located: Located, event: Event) -> str:
+def _worktree(root: str, folder: str, transcript: str) -> str:
+    """The checkout that Claude Code works in. `root` stays put when it enters a worktree.
+
+    It then moves the transcript to a folder named after the worktree, which tells a worktree from
+    another project that the agent has only changed into.
+    """
+    filed_under = PurePosixPath(plain_path(transcript)).parent.name
+    above = [folder, *map(str, PurePosixPath(folder).parents)]
+    for place in [root, *above]:
+        if re.sub(r"[^A-Za-z0-9]", "-", place) == filed_under:
+            return place
+    is_inside = folder == root or path_from_label(folder, root=root) is not None
+    return root if is_inside or not folder else folder
+
+
+def _from_roots(path: str, roots: list[str]) -> str | None:
+    found = (path_from_label(path, root=root) for root in (*roots, ROOT))
+    return _CLAUDES_WORKTREE.sub("", next(filter(None, found), "")) or None
+
+
+def _deliver_unseen(actor: Actor, located: Located, event: Event) -> str:
+    """For a caller that cannot look at its checkout for us, nor ask again if it is too late."""
     deadline = time.monotonic() + _PATIENCE_SECONDS
-    return deliver(actor, located, event, by_meaning=True, deadline=deadline)
+    return deliver(
+        actor,
+        located,
+        event,
+        partial(line_as_scanned, event),
+        by_meaning=True,
+        is_dropped=lambda: time.monotonic() > deadline,
+    )
+
+
+def _lines(body: Mapping[str, Any]) -> dict[str, int]:
+    seen = body["seen"]
+    if not (isinstance(seen, dict) and all(isinstance(line, int) for line in seen.values())):
+        raise Invalid("seen", "must be an object of line numbers")
+    return seen
 
 
 def _text(body: Mapping[str, Any], name: str) -> str:

@@ -2,142 +2,127 @@
 
 It bypasses the ordinary command path, because a client may block a tool on any other exit status
 than 0, and waits for as long as the hook takes. Whatever fails, it ends quietly and in time.
+Until `run_mcp` has declined to answer, it imports only what is built into Python.
 """
 
 import _thread
 import os
 import sys
 import time
-from typing import TYPE_CHECKING, Any, NoReturn
 
+from mcp_bridge.hooks import channel
+
+TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ingestion.git.worktree import Worktree
-    from mcp_bridge.hooks.payloads import Event
+    from typing import Any, NoReturn
+
+    from mcp_bridge.hooks.call import HookCall, Knowledge
 
 # Leaves room for the interpreter's own start within two seconds.
 TIME_LIMIT = 1.7
-OPTIONS = ("--url", "--home", "--repo", "--org", "--user")
+# The end of a turn holds up no tool, and no later hook can make up for it. Clients wait for 5.
+END_OF_TURN_LIMIT = 4
+# For keeping what was missed, once the time is up.
+_GRACE_SECONDS = 0.7
+_END_OF_TURN_KEYS = (b'"stop_hook_active"', b'"loop_count"')
 # Some clients include the whole of the file that was read.
 _MAX_INPUT = 32_000_000
-# How long to wait for another process's write to the embedded database.
-_LOCK_SECONDS = 0.15
 
 
-def run_hook(arguments: list[str]) -> NoReturn:
+def run_hook(arguments: list[str]) -> "NoReturn":
     try:
-        deadline = time.monotonic() + TIME_LIMIT
-        _thread.start_new_thread(_leave_at, (deadline,))
-        with os.fdopen(os.dup(1), "wb") as output:
-            # From here on, no library's warning and no child process can reach the client.
-            for stream in (1, 2):
-                os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
-            output.write(_respond(arguments, deadline).encode())
+        # `learn` runs a client as a model, whose answers must not be steered.
+        if not os.environ.get("TEAMLORE_HEADLESS"):
+            _Hook(arguments).run()
     finally:
         os._exit(0)
 
 
-def _leave_at(deadline: float) -> None:
-    time.sleep(max(0, deadline - time.monotonic()))
-    os._exit(0)
+class _Hook:
+    def __init__(self, arguments: list[str]) -> None:
+        self._started, self._limit = time.monotonic(), TIME_LIMIT
+        self._ending = _thread.allocate_lock()
+        self._call: HookCall | None = None
+        self._output = os.fdopen(os.dup(1), "wb")
+        # From here on, no library's warning and no child process can reach the client.
+        for stream in (1, 2):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
+        # By hand: argparse is slow to import, and exits with 2, which blocks the tool.
+        client, *words = (part for word in arguments or [""] for part in _split_option(word))
+        self._options = dict(zip(words[::2], [*words[1::2], ""], strict=False))
+        state, source = channel.settings(*(self._options.get(n, "") for n in ("--url", "--home")))
+        self._request: dict[str, Any] = {
+            "client": client,
+            "options": self._options,
+            "state": state,
+            "source": source,
+            "id": os.urandom(6).hex(),
+        }
 
+    def run(self) -> None:
+        _thread.start_new_thread(self._end_in_time, ())
+        request = self._request
+        payload = sys.stdin.buffer.read(_MAX_INPUT)
+        if any(key in payload for key in _END_OF_TURN_KEYS):
+            self._limit = max(self._limit, END_OF_TURN_LIMIT)
+        request |= {"payload": payload, "folder": _folder(), "deadline": time.time() + self._left()}
+        output = channel.ask_listener(request)
+        if output is None:
+            self._call = self._new_call()
+            self._call.run(self._knowledge, self._started + self._limit)
+        self._end(output)
 
-def _respond(arguments: list[str], deadline: float) -> str:
-    import json
+    def _left(self) -> float:
+        return self._started + self._limit - time.monotonic()
 
-    from mcp_bridge.hooks.payloads import CHECK_EVENT, decode
+    def _end_in_time(self) -> None:
+        try:
+            while (left := self._left()) > 0:
+                time.sleep(left)
+            _thread.start_new_thread(self._end, (None,))
+            time.sleep(_GRACE_SECONDS)
+        finally:
+            os._exit(0)
 
-    payload = decode(sys.stdin.buffer.read(_MAX_INPUT))
-    try:
-        fields = _answer(arguments, payload, deadline)
-    except Exception as error:
-        if payload.get("hook_event_name") != CHECK_EVENT:
-            raise
-        fields = {"error": str(error) or repr(error)}
-    return json.dumps(fields) if fields else ""
+    def _end(self, output: bytes | None) -> None:
+        """Without `output`, with what is ready of the call."""
+        with self._ending:
+            try:
+                if output is None:
+                    output = (self._call or self._new_call()).finish()
+                self._output.write(output)
+                self._output.flush()
+            finally:
+                os._exit(0)
 
+    def _new_call(self) -> "HookCall":
+        from mcp_bridge.hooks.call import HookCall
 
-def _answer(arguments: list[str], payload: dict[str, Any], deadline: float) -> dict[str, Any]:
-    from mcp_bridge.clients import CLIENTS
-    from mcp_bridge.hooks import payloads
+        return HookCall(self._request)
 
-    name, options = _parse(arguments)
-    client = payloads.host_of(CLIENTS[name], payload)
-    event = payloads.read_event(client, payload)
-    if event is None or client.hooks is None:
-        return {}
+    def _knowledge(self) -> "Knowledge":
+        from mcp_bridge.team_server import find_server
 
-    from mcp_bridge.hooks.checkout import after_compactions, has_own_hook, placements
-    from mcp_bridge.team_server import find_server
+        if server := find_server(self._options.get("--url")):
+            from mcp_bridge.hooks.remote import RemoteKnowledge
 
-    if client.hooks.compaction_mark:
-        transcript = str(payload.get("transcript_path"))
-        event = after_compactions(event, transcript, client.hooks.compaction_mark)
-    folder = payloads.folder_of(payload) or os.getcwd()  # noqa: PTH109
-    if client.name != name and has_own_hook(client, folder):
-        return {}
-    server = find_server(options.get("--url"))
-    text = None
-    for worktree, placed in placements(event, folder):
-        # `--repo` names the checkout that the agent works in, and no other that it looks into.
-        here = os.path.realpath(folder) + os.sep
-        repo = options.get("--repo", "") if here.startswith(f"{worktree.root}{os.sep}") else ""
-        if server:
-            from mcp_bridge.hooks.remote import ask_server
+            return RemoteKnowledge(server)
+        _start_django(self._options.get("--home"))
+        from mcp_bridge.hooks.local import LocalKnowledge
 
-            text = ask_server(server, placed, repo)
-        else:
-            text = _ask_locally(options, worktree, placed, repo, deadline)
-        if text is not None:
-            break
-    if event.kind == payloads.CHECK:
-        return {"repo": text}
-    return payloads.reply(client, payload, text or "")
-
-
-def _parse(arguments: list[str]) -> tuple[str, dict[str, str]]:
-    """By hand: argparse is slow to import, and exits with 2, which blocks the tool."""
-    from contexts.errors import UserError
-    from mcp_bridge.clients import CLIENTS
-
-    words = [part for word in arguments for part in _split_option(word)]
-    options = dict(zip(words[1::2], words[2::2], strict=False))
-    if len(words) % 2 == 0 or words[0] not in CLIENTS or options.keys() - set(OPTIONS):
-        raise UserError(f"Its arguments are not understood: {' '.join(arguments)}")
-    return words[0], options
+        # Loading the embedding model here would hold up every prompt by most of a second.
+        return LocalKnowledge(self._options)
 
 
 def _split_option(word: str) -> list[str]:
     return word.split("=", 1) if word.startswith("--") else [word]
 
 
-def _ask_locally(
-    options: dict[str, str], worktree: "Worktree", event: "Event", repo: str, deadline: float
-) -> str | None:
-    """None if the checkout is not connected."""
-    _start_django(options.get("--home"))
-
-    from contextlib import suppress
-
-    from django.db import OperationalError
-
-    from contexts.accounts import operator_actor
-    from contexts.retrieval import save_counts
-    from ingestion.repositories.locate import Located, find_repository, locate_checkout
-    from mcp_bridge.hooks.delivery import deliver
-
-    actor = operator_actor(options.get("--org"), options.get("--user"))
-    located = (
-        Located(find_repository(actor, repo), worktree.root)
-        if repo
-        else locate_checkout(actor, worktree)
-    )
-    if located is None:
-        return None
-    # Loading the embedding model would hold up every prompt by most of a second.
-    text = deliver(actor, located, event, by_meaning=False, deadline=deadline - 2 * _LOCK_SECONDS)
-    with suppress(OperationalError):
-        save_counts()
-    return text
+def _folder() -> str:
+    try:
+        return os.getcwd()  # noqa: PTH109
+    except OSError:  # It has been deleted, as a worktree may be.
+        return ""
 
 
 def _start_django(home: str | None) -> None:
@@ -151,9 +136,3 @@ def _start_django(home: str | None) -> None:
     if not env.text("DATABASE_URL") and not env.database_file().exists():
         raise UserError(f"There is no database in {env.data_directory()}.")
     start(prepare=False)
-
-    from django.conf import settings
-
-    if settings.EMBEDDED:
-        database: dict[str, Any] = settings.DATABASES["default"]
-        database["OPTIONS"]["timeout"] = _LOCK_SECONDS

@@ -3,6 +3,8 @@
 import json
 import os
 import shutil
+import subprocess
+import sys
 import sysconfig
 
 from tests.gitrepo import GitRepo
@@ -11,6 +13,17 @@ from tests.installation import Installation
 REMOTE = "https://git.example.com/acme/shop.git"
 CHARGE = "A charge is never retried without its idempotency key"
 CENTS = "Money is a whole number of cents"
+# The real command with longer time limits, which a busy test machine would otherwise reach.
+_PATIENT = """
+import sys, time
+from memory_site.management import hook
+from memory_site import cli
+hook.TIME_LIMIT = hook.channel._GREETING_SECONDS = 60
+if "--url" in sys.argv:
+    sys.modules["django"] = None
+{first}
+cli.main()
+"""
 
 
 def laptop(folder, database=None):
@@ -58,3 +71,14 @@ def read_payload(repo, path="pay/client.py", session="s", **fields):
         "tool_input": {"file_path": path},
     }
     return json.dumps(payload | fields)
+
+
+def hook(machine, payload, *arguments, env=None, first=""):
+    """What `teamlore hook` prints. `first` is a line of Python to run before it."""
+    script = _PATIENT.format(first=first)
+    command = [sys.executable, "-c", script, "hook", *(arguments or ["claude-code"])]
+    done = subprocess.run(
+        command, input=payload, env=machine.env | (env or {}), capture_output=True, text=True
+    )
+    assert (done.returncode, done.stderr) == (0, "")
+    return done.stdout

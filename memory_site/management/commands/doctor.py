@@ -12,7 +12,9 @@ from contexts.redaction import redact
 from ingestion.git import find_worktree
 from mcp_bridge.doctor.findings import Finding
 from mcp_bridge.doctor.knowledge import check_local, check_team
+from mcp_bridge.doctor.timeouts import check_timeouts
 from mcp_bridge.setup.installed import configured_server, first_entry, pinned_repo
+from mcp_bridge.setup.server_part import variables_of
 from mcp_bridge.team_server import find_server
 from memory_site.management import command
 from memory_site.management.agent_setup import prepare_database
@@ -51,6 +53,7 @@ class Command(command.Command):
             return
         yield from check_team(server, worktree, repo) if server else self._local(folder, root, repo)
         yield from AgentChecks(folder, root, named.url if named else None).findings()
+        yield from check_timeouts(["", _agents_home(root)])
 
     def _local(self, folder: Path, root: Path | None, repo: str | None) -> Iterator[Finding]:
         home = settings.DATA_DIR
@@ -63,8 +66,7 @@ class Command(command.Command):
             fix = restore if settings.EMBEDDED else "check TEAMLORE_DATABASE_URL; teamlore migrate"
             yield Finding("FAIL", subject, f"{home}: {error}", fix)
             return
-        env = first_entry(root, None).get("env")
-        theirs = env.get("TEAMLORE_HOME") if isinstance(env, dict) else None
+        theirs = _agents_home(root)
         if not os.access(home, os.W_OK):
             yield Finding("FAIL", subject, f"{home} is read-only", "make it yours to write")
         elif theirs and Path(theirs) != home:
@@ -73,3 +75,7 @@ class Command(command.Command):
         else:
             yield Finding("ok", subject, f"{home}, as {actor.user.email}")
         yield from check_local(actor, folder, repo)
+
+
+def _agents_home(root: Path | None) -> str:
+    return str(variables_of(first_entry(root, None)).get("TEAMLORE_HOME", ""))

@@ -14,6 +14,7 @@ class Command(command.Command):
         parser.add_argument("client", choices=[c.name for c in CLIENTS.values() if c.hooks])
         parser.add_argument("--url", metavar="U", help="a team server; default: TEAMLORE_URL")
         parser.add_argument("--home", metavar="DIR", help="the data directory to use")
+        parser.add_argument("--end-of-turn", choices=["off"], help="never make the agent go on")
         command.add_repo_argument(parser)
 
     def run(self) -> None:

@@ -4,6 +4,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 
 from contexts.errors import Invalid
+from mcp_bridge.hooks.listener import answering_hooks
 from mcp_bridge.team_server import TeamServer, find_server
 from memory_site.management import command
 
@@ -28,21 +29,27 @@ class Command(command.Command):
         # The SDK's import is most of the start-up, and a third of that would be collection.
         gc.disable()
         from ingestion.scanning.background import keep_scanning
-        from mcp_bridge.server import GROUPS, build_server, serve_stdio
+        from mcp_bridge.hooks.local import WarmUp
         from mcp_bridge.tools import Caller
 
         caller = Caller(self.actor, Path.cwd(), self.options["repo"])
-        server = build_server(lambda request: caller, self._groups() or GROUPS)
-        gc.freeze()
-        gc.enable()
-        keep_scanning()
-        serve_stdio(server)
+        with answering_hooks("", WarmUp(caller).knowledge_for):
+            from mcp_bridge.server import GROUPS, build_server, serve_stdio
+
+            server = build_server(lambda request: caller, self._groups() or GROUPS)
+            gc.freeze()
+            gc.enable()
+            keep_scanning()
+            serve_stdio(server)
 
     def _relay(self, server: TeamServer) -> None:
+        from mcp_bridge.hooks.remote import RemoteKnowledge
         from mcp_bridge.relay import Relay
 
         relay = Relay(server, Path.cwd(), self.options["repo"], self._groups())
-        relay.serve(sys.stdin.buffer, sys.stdout.buffer)
+        knowledge = RemoteKnowledge(server)
+        with answering_hooks(self.options["url"] or "", lambda options: knowledge):
+            relay.serve(sys.stdin.buffer, sys.stdout.buffer)
 
     def _groups(self) -> list[str]:
         """The groups that --tools names; none if it is not given."""

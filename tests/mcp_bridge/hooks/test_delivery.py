@@ -1,5 +1,3 @@
-import math
-import time
 from datetime import timedelta
 
 import pytest
@@ -8,14 +6,12 @@ from django.utils import timezone
 from contexts.models import Usage
 from contexts.retrieval import save_counts
 from contexts.services import retire_context
-from contexts.values import Evidence, Source
 from ingestion.repositories.locate import Located
 from mcp_bridge.hooks import delivery
 from mcp_bridge.hooks.ledger import Ledger
 from mcp_bridge.hooks.payloads import COMPACTED, FILES, PROMPT, RESTART, START, Event
 from mcp_bridge.models import Conversation
 from tests.factories import make_context, make_proposal
-from tests.gitrepo import GitRepo
 
 CHARGE = "A charge is never retried without its idempotency key"
 CENTS = "Money is a whole number of cents"
@@ -26,12 +22,10 @@ def tell(owner, repository):
     make_context(owner, repository, CHARGE, "pay/")
     make_context(owner, repository, CENTS)
 
-    def deliver(kind, *paths, actor=owner, client="claude-code", conversation="c", left=60, **more):
-        event = Event(kind, client, conversation, paths, **more)
-        deadline = time.monotonic() + left
-        return delivery.deliver(
-            actor, Located(repository), event, by_meaning=False, deadline=deadline
-        )
+    def deliver(kind, *paths, actor=owner, conversation="c", late=False, **more):
+        event = Event(kind, "claude-code", conversation, paths, **more)
+        options = {"by_meaning": False, "is_dropped": lambda: late}
+        return delivery.deliver(actor, Located(repository), event, lambda *_: 0, **options)
 
     return deliver
 
@@ -96,30 +90,6 @@ def test_a_crowded_file_gets_one_bounded_reply(tell, owner, repository):
     assert tell(FILES, "big.py") == ""
 
 
-def test_a_rule_is_skipped_for_the_client_that_loads_its_file(tell, owner, repository):
-    mined = (Evidence(Source.RULE, "CLAUDE.md", 3, 3, quote="Use tabs"),)
-    make_context(owner, repository, "Use tabs", "web/", evidence=mined)
-    assert tell(FILES, "web/a.js") == ""
-    assert "Use tabs" in tell(FILES, "web/a.js", client="codex")
-
-
-def test_a_rule_is_told_where_its_file_would_not_be_loaded(tell, owner, repository, tmp_path):
-    mined = (Evidence(Source.RULE, "web/AGENTS.md", 3, 3, quote="Use tabs"),)
-    make_context(owner, repository, "Use tabs", "web/", evidence=mined)
-    assert "Use tabs" in tell(FILES, "web/a.js", client="codex", conversation="")
-
-    def told_to_claude():
-        event = Event(FILES, "claude-code", "", ("web/a.js",))
-        located = Located(repository, checkout.path)
-        return delivery.deliver(owner, located, event, by_meaning=False, deadline=math.inf)
-
-    checkout = GitRepo(tmp_path)
-    checkout.commit({"web/AGENTS.md": "Use tabs", "web/a.js": ""})
-    assert told_to_claude() == ""
-    checkout.write({"CLAUDE.md": "It now ignores AGENTS.md."})
-    assert "Use tabs" in told_to_claude()
-
-
 def test_reviewers_hear_of_waiting_reviews_once_a_day(tell, member, repository):
     make_proposal(member, repository, "Something new")
     assert "waiting" not in tell(START, actor=member)
@@ -128,8 +98,19 @@ def test_reviewers_hear_of_waiting_reviews_once_a_day(tell, member, repository):
 
 
 def test_a_reply_that_comes_too_late_does_not_count_as_told(tell):
-    assert tell(FILES, "pay/a.py", left=-1) == ""
+    assert tell(FILES, "pay/a.py", late=True) == ""
     assert CHARGE in tell(FILES, "pay/a.py")
+
+
+def test_a_reply_that_never_arrived_is_given_again_and_no_other(tell, owner, repository):
+    make_context(owner, repository, "Refunds go through the ledger", "pay/b.py")
+    assert CHARGE in tell(FILES, "pay/a.py", id="1")
+    lost = tell(FILES, "pay/b.py", id="2")
+    assert CENTS in tell(START, id="3")
+    assert tell(FILES, "pay/b.py", id="2") == lost
+    assert "Refunds" in lost
+    assert CHARGE not in lost
+    assert tell(FILES, "pay/b.py", id="4") == tell(START, id="5") == ""
 
 
 def test_of_two_hooks_at_once_only_one_records(owner):

@@ -34,6 +34,7 @@ def read(path, cwd):
     [
         ("/home/é/shop/pay/client.py", "/home/é/shop/pay", "/home/é/shop".encode().decode("latin")),
         ("pay/client.py", "/shop", ""),
+        ("c:\\Work\\shop\\pay\\client.py", "/c:/Work/shop", ""),
         ("c:\\Work\\shop\\pay\\client.py", "C:\\Work\\shop", ""),
         ("\\\\wsl.localhost\\Ubuntu\\shop\\pay\\client.py", "/shop", ""),
     ],
@@ -44,6 +45,27 @@ def test_a_clients_own_http_hook_gets_the_files_contexts_once(post, path, cwd, r
     assert list(reply) == ["hookSpecificOutput"]
     assert CHARGE in reply["hookSpecificOutput"]["additionalContext"]
     assert post(route, read(path, cwd), **headers).json() == {}
+
+
+@pytest.mark.parametrize(
+    ("path", "cwd", "filed_under", "is_told"),
+    [
+        ("/shop/.claude/worktrees/x/pay/client.py", "/shop/.claude/worktrees/x", "", True),
+        ("client.py", "/shop/.claude/worktrees/x/pay", "-shop--claude-worktrees-x", True),
+        ("/trees/x/pay/client.py", "/trees/x", "", True),
+        ("/trees/x/pay/client.py", "/trees/x/pay", "-trees-x", True),
+        ("/shop/trees/x/pay/client.py", "/shop/trees/x", "-shop-trees-x", True),
+        ("/shop/pay/client.py", "/trees/x", "-trees-x", True),
+        ("/shop/pay/client.py", "/shop/pay", "-shop", True),
+        ("/other/pay/client.py", "/other", "-shop", False),
+    ],
+)
+def test_claude_is_followed_into_a_worktree_but_not_into_another_project(
+    post, path, cwd, filed_under, is_told
+):
+    payload = read(path, cwd) | {"transcript_path": f"/home/.claude/projects/{filed_under}/s.jsonl"}
+    reply = post("claude-code?repo=acme/shop", payload, **{"X-Teamlore-Root": "/shop"})
+    assert (CHARGE in reply.content.decode()) == is_told
 
 
 def test_files_of_other_projects_and_other_organizations_get_nothing(post, stranger):
@@ -74,6 +96,7 @@ def test_an_event_is_matched_by_remote_and_never_by_being_the_only_repository(po
         ({"kind": "files", "client": "codex", "paths": "a.py"}, "paths"),
         ({"kind": "files", "client": "codex", "paths": ["a"] * 201}, "at most 200"),
         ({"kind": "prompt", "client": "codex", "prompt": 7}, "prompt"),
+        ({"kind": "files", "client": "codex", "repo": "acme/shop", "seen": [1]}, "seen"),
     ],
 )
 def test_a_bad_event_names_its_cause(post, body, cause):

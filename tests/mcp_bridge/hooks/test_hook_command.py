@@ -2,7 +2,6 @@ import json
 import socket
 import sqlite3
 import subprocess
-import sys
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -11,19 +10,8 @@ import pytest
 
 from tests.gitrepo import GitRepo
 from tests.installation import free_port
-from tests.mcp_bridge.laptop import CENTS, CHARGE, laptop, load_knowledge, read_payload, shop
+from tests.mcp_bridge.laptop import CENTS, CHARGE, hook, laptop, load_knowledge, read_payload, shop
 from tests.mcp_client import over_stdio
-
-# The real command with a longer time limit, which a busy test machine would otherwise reach.
-PATIENT = """
-import sys
-from memory_site.management import hook
-from memory_site import cli
-hook.TIME_LIMIT = 60
-if "--url" in sys.argv:
-    sys.modules["django"] = None
-cli.main()
-"""
 
 
 @pytest.fixture(scope="module")
@@ -37,15 +25,6 @@ def world(tmp_path_factory, _migrated_home):
 @pytest.fixture
 def session():
     return uuid.uuid4().hex
-
-
-def hook(machine, payload, *arguments, env=None):
-    command = [sys.executable, "-c", PATIENT, "hook", *(arguments or ["claude-code"])]
-    done = subprocess.run(
-        command, input=payload, env=machine.env | (env or {}), capture_output=True, text=True
-    )
-    assert (done.returncode, done.stderr) == (0, "")
-    return done.stdout
 
 
 def test_of_hooks_that_fire_together_one_delivers_and_the_checkout_is_untouched(world, session):
@@ -74,6 +53,11 @@ def test_claudes_hook_stands_in_for_copilot_unless_that_has_its_own(world, tmp_p
     assert CHARGE in json.loads(hook(machine, from_copilot))["additionalContext"]
     clone.write({".github/hooks/teamlore.json": '{"command": "teamlore hook copilot"}'})
     assert hook(machine, from_copilot) == ""
+
+
+def test_a_client_that_learn_runs_gets_silence(world, session):
+    machine, repo = world
+    assert hook(machine, read_payload(repo, session=session), env={"TEAMLORE_HEADLESS": "1"}) == ""
 
 
 def test_an_unconnected_checkout_gets_silence(world, session, tmp_path):

@@ -1,67 +1,31 @@
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from mcp_bridge.clients import CLIENTS
+from mcp_bridge.hooks import MARKER
 from mcp_bridge.hooks.checkout import placements
 from mcp_bridge.hooks.payloads import (
+    END_OF_TURN,
     FILES,
     PROMPT,
     RESTART,
     START,
     Event,
-    host_of,
+    calling_client,
     read_event,
     reply,
 )
-from mcp_bridge.hooks.remote import ask_server
-from mcp_bridge.hooks.shell import command_paths
+from mcp_bridge.hooks.remote import RemoteKnowledge
 from mcp_bridge.team_server import TeamServer
 from tests.gitrepo import GitRepo
 
 CLAUDE = CLIENTS["claude-code"]
-PATCH = """*** Begin Patch
-*** Update File: pay/client.py
-*** Move to: pay/new client.py
-@@
--*** Add File: not/this.py
-+cat nor/this.py
-*** Delete File: old.py\r
-*** End Patch"""
+PATCH = "*** Begin Patch\n*** Update File: a.py\n-old\n+new\n*** End Patch"
 
 
 def paths_of(tool, arguments):
     payload = {"hook_event_name": "PostToolUse", "tool_name": tool, "tool_input": arguments}
     event = read_event(CLAUDE, payload)
     return list(event.paths) if event else []
-
-
-@pytest.mark.parametrize(
-    ("command", "paths"),
-    [
-        ("cat a.py b.py", ["a.py", "b.py"]),
-        ("sed -n '1,20p' pay/client.py", ["pay/client.py"]),
-        ("sed -n -e 1p -e 5p a.py", ["a.py"]),
-        ("nl -ba a.py | sed -n 1,9p", ["a.py"]),
-        ("head -n 5 'my file.py' && tail -5 my\\ other.py", ["my file.py", "my other.py"]),
-        ("cd pay && cat client.py /etc/x 2>/dev/null", ["pay/client.py", "/etc/x"]),
-        ("rg -n -C 3 'a|b; cat c' d.py > out.txt", ["d.py"]),
-        ("LC_ALL=C /bin/cat -- -n.py # cat not.py", ["-n.py"]),
-        ('bash -lc "cat app/\\[id\\].tsx"', ["app/[id].tsx"]),
-        ("Get-Content -TotalCount 5 -Path pay\\client.py", ["pay\\client.py"]),
-        ("cat < a.py", ["a.py"]),
-        ("python - <<'EOF'\ncat a.py\nEOF", []),
-        ("pytest tests/test_a.py; echo cat a.py", []),
-        (f"apply_patch <<'EOF'\n{PATCH}\nEOF", ["pay/client.py", "pay/new client.py", "old.py"]),
-    ],
-)
-def test_paths_of_a_shell_command(command, paths):
-    assert command_paths(command) == paths
-
-
-@given(st.text(st.sampled_from([*"'\"\\ \n;&|<>()#=-", "a", "c", "t", "d", "s", "h"]), max_size=30))
-def test_whatever_follows_a_read_does_not_hide_it(rest):
-    assert command_paths(f"cat a.py; {rest}")[0] == "a.py"
 
 
 @pytest.mark.parametrize(
@@ -73,10 +37,14 @@ def test_whatever_follows_a_read_does_not_hide_it(rest):
         ("read_file", {"filePath": "a.py"}, ["a.py"]),
         ("read_many_files", {"include": ["a.py", "b.py"]}, ["a.py", "b.py"]),
         ("multi_replace_string_in_file", {"replacements": [{"filePath": "a.py"}]}, ["a.py"]),
-        ("apply_patch", {"command": PATCH}, ["pay/client.py", "pay/new client.py", "old.py"]),
-        ("apply_patch", PATCH, ["pay/client.py", "pay/new client.py", "old.py"]),
+        ("apply_patch", {"command": PATCH}, ["a.py"]),
+        ("apply_patch", PATCH, ["a.py"]),
         ("shell", {"command": ["bash", "-lc", "cat a.py"], "workdir": "pay"}, ["pay/a.py"]),
-        ("Grep", {"path": "a.py"}, []),
+        ("Grep", {"pattern": "x", "path": "pay/a.py"}, ["pay/a.py"]),
+        ("Grep", {"pattern": "x", "paths": "pay/a.py"}, ["pay/a.py"]),
+        ("Grep", {"pattern": "x", "path": "/r/.github"}, []),
+        ("grep_search", {"includePattern": "**/*.py"}, []),
+        ("Glob", {"path": "a.py"}, []),
         ("teamlore-get_context", {"paths": ["a.py"]}, []),
         ("Read", {"file_path": 7}, []),
         ("Read", None, []),
@@ -84,6 +52,60 @@ def test_whatever_follows_a_read_does_not_hide_it(rest):
 )
 def test_paths_of_a_tool_call(tool, arguments, paths):
     assert paths_of(tool, arguments) == paths
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "written"),
+    [
+        ("Write", {"file_path": "a.py", "content": "new"}, "new"),
+        ("Write", {"path": "a.py", "file_text": "new"}, "new"),
+        ("Edit", {"file_path": "a.py", "old_string": "old", "new_string": "new"}, "new"),
+        ("Edit", {"path": "a.py", "old_str": "old", "new_str": ""}, ""),
+        ("MultiEdit", {"file_path": "a.py", "edits": [{"new_string": "new"}] * 2}, "new\nnew"),
+        ("apply_patch", {"command": PATCH}, "new"),
+        ("Bash", {"command": "cat b.py; echo new >> a.py"}, "new"),
+    ],
+)
+def test_what_an_edit_wrote_is_known_and_is_not_for_a_server(tool, arguments, written):
+    payload = {"hook_event_name": "PostToolUse", "tool_name": tool, "tool_input": arguments}
+    event = read_event(CLAUDE, payload)
+    assert (event.tool.edited, event.tool.written) == (("a.py",), written)
+    assert "new" not in str(event.for_server())
+
+
+@pytest.mark.parametrize(
+    ("client", "name", "fields"),
+    [
+        ("claude-code", "Stop", {"decision": "block", "reason": "x"}),
+        ("codex", "Stop", {"decision": "block", "reason": "x"}),
+        ("gemini", "AfterAgent", {"decision": "block", "reason": "x"}),
+        ("cursor", "stop", {"followup_message": "x"}),
+    ],
+)
+def test_the_reply_that_makes_an_agent_go_on(client, name, fields):
+    payload = {"hook_event_name": name}
+    assert read_event(CLIENTS[client], payload).kind == END_OF_TURN
+    assert reply(CLIENTS[client], payload, "x") == fields
+    assert reply(CLIENTS[client], payload, "") == {}
+
+
+@pytest.mark.parametrize(
+    ("fields", "may_go_on"),
+    [
+        ({"stop_hook_active": False}, True),
+        ({"stop_hook_active": True}, False),
+        ({"status": "completed", "loop_count": 0}, True),
+        ({"status": "completed", "loop_count": 1}, False),
+        ({"status": "aborted", "loop_count": 0}, False),
+    ],
+)
+def test_a_turn_goes_on_only_once_and_never_after_the_user_stopped_it(fields, may_go_on):
+    assert read_event(CLAUDE, {"hook_event_name": "Stop"} | fields).may_go_on == may_go_on
+
+
+def test_our_own_text_is_no_prompt():
+    payload = {"hook_event_name": "UserPromptSubmit", "prompt": f"{MARKER} Mend pay/a.py"}
+    assert read_event(CLIENTS["copilot"], payload) is None
 
 
 def test_a_prompt_is_the_users_own_words_and_the_files_it_names():
@@ -116,11 +138,11 @@ def test_a_subagent_has_a_conversation_of_its_own():
 
 def test_a_client_that_runs_claudes_hooks_gets_its_own_form_of_reply():
     payload = {"hook_event_name": "PostToolUse"}
-    copilot = host_of(CLAUDE, payload | {"timestamp": "2027-01-02T09:00:00Z"})
-    cursor = host_of(CLAUDE, payload | {"cursor_version": "2"})
+    copilot = calling_client(CLAUDE, payload | {"timestamp": "2027-01-02T09:00:00Z"})
+    cursor = calling_client(CLAUDE, payload | {"cursor_version": "2"})
     assert reply(copilot, payload, "x")["additionalContext"] == "x"
     assert reply(cursor, payload, "x") == {"additional_context": "x"}
-    assert reply(host_of(CLAUDE, payload), payload, "x") == {
+    assert reply(calling_client(CLAUDE, payload), payload, "x") == {
         "hookSpecificOutput": {"hookEventName": "PostToolUse", "additionalContext": "x"}
     }
 
@@ -134,14 +156,35 @@ def test_a_prompt_is_not_sent_from_a_checkout_that_the_server_does_not_know():
             return 404, {"detail": "This checkout is not connected."}
 
     event = Event(PROMPT, "codex", "c", ("diary.md",), "Edit diary.md, my secret")
-    assert ask_server(Unaware("http://127.0.0.1", "token"), event, "") is None
+    assert RemoteKnowledge(Unaware("http://127.0.0.1", "token")).ask(None, event, "", 0) is None
     assert "diary" not in str(sent)
 
 
-@pytest.mark.parametrize("folder", ["", "src/pay"])
-def test_a_read_after_cd_is_placed_whether_or_not_the_folder_followed(tmp_path, folder):
+def placed_paths(command, folder):
+    payload = {"hook_event_name": "PostToolUse", "tool_input": {"command": command}}
+    event = read_event(CLAUDE, payload)._replace(folder=str(folder))
+    [[(_, placed)]] = placements(event)
+    return placed.paths
+
+
+@pytest.mark.parametrize("folder", ["", "shop"])
+@pytest.mark.parametrize(
+    "command",
+    [
+        "cd ./shop/ && cat a.py",
+        "cat shop/a.py; cd shop",
+        'cat "$(git rev-parse --show-toplevel)/shop/a.py"',
+    ],
+)
+def test_a_read_is_placed_whether_or_not_the_folder_followed_cd(tmp_path, command, folder):
     repo = GitRepo(tmp_path / "shop")
-    repo.commit({"src/pay/a.py": "x = 1\n"})
-    event = Event(FILES, "claude-code", paths=tuple(command_paths("cd ./src/pay/ && cat a.py")))
-    [(_, placed)] = placements(event, str(repo.path / folder))
-    assert placed.paths == ("src/pay/a.py",)
+    repo.commit({"shop/a.py": "x = 1\n"})
+    assert placed_paths(command, repo.path / folder) == ("shop/a.py",)
+
+
+def test_a_file_also_goes_by_the_name_that_it_had_before_git_mv(tmp_path):
+    repo = GitRepo(tmp_path)
+    repo.commit({"pay/a.py": "x = 1\n"})
+    assert placed_paths("cat pay/a.py", tmp_path) == ("pay/a.py",)
+    repo.git("mv", "pay", "billing")
+    assert placed_paths("cat billing/a.py", tmp_path) == ("billing/a.py", "pay/a.py")

@@ -1,0 +1,164 @@
+"""One run of a hook, from its input to its output, in its own process or in `run_mcp`."""
+
+import json
+import os
+import threading
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+
+from contexts.errors import UserError
+from mcp_bridge.clients import CLIENTS
+from mcp_bridge.hooks import missed, payloads
+from mcp_bridge.hooks.payloads import CHECK, COMPACTED, END_OF_TURN, PROMPT, RESTART, START, Event
+
+if TYPE_CHECKING:
+    from ingestion.git.worktree import Worktree
+
+OPTIONS = ("--url", "--home", "--repo", "--org", "--user", "--end-of-turn")
+# Past this many characters further events wait for the next hook. Clients accept 10,000.
+_FULL = 4_500
+
+
+class Told(NamedTuple):
+    text: str
+    # It was matched by words alone, and will be worth matching again once the model has loaded.
+    is_partial: bool = False
+
+
+class Knowledge(Protocol):
+    """This machine's database, or a team server."""
+
+    def ask(self, worktree: "Worktree", event: Event, repo: str, deadline: float) -> Told | None:
+        """None if the checkout is not connected. `deadline` is on the monotonic clock."""
+
+
+class HookCall:
+    """`run` does the work. `finish` gives the output, from any thread and at any moment."""
+
+    def __init__(self, request: Mapping[str, Any]) -> None:
+        """`request` is as `teamlore hook` makes it."""
+        self._payload = payloads.decode(request["payload"])
+        self._state, self._name = Path(request["state"]), request["client"]
+        self.options: dict[str, str] = request["options"]
+        self.is_check = self._payload.get("hook_event_name") == payloads.CHECK_EVENT
+        self._lock = threading.Lock()
+        self._texts: list[str] = []
+        self._error: Exception | None = None
+        self._is_done = self._is_finished = False
+        # Still to answer, and those that this run will leave to the next.
+        self._events: list[Event] = []
+        self._deferred: list[Event] = []
+        if (
+            self._name not in CLIENTS
+            or self.options.keys() - OPTIONS
+            or "" in self.options.values()
+        ):
+            arguments = " ".join([self._name, *map(" ".join, self.options.items())])
+            self._error = UserError(f"Its arguments are not understood: {arguments}")
+            return
+        self._folders = folders = payloads.folders_of(self._payload) or [request["folder"]]
+        self._client = payloads.calling_client(CLIENTS[self._name], self._payload)
+        event = payloads.read_event(self._client, self._payload) if self._client.hooks else None
+        if event and not (event.kind == END_OF_TURN and self.options.get("--end-of-turn") == "off"):
+            self._events = [
+                event._replace(folder=folder, id=f"{request['id']}{number}")
+                for number, folder in enumerate(folders if event.kind == START else folders[:1])
+            ]
+
+    @property
+    def has_failed(self) -> bool:
+        return self._error is not None and not self._texts
+
+    def run(self, knowledge: Callable[[], Knowledge], deadline: float) -> None:
+        try:
+            if self._events and self._prepare():
+                source = knowledge()
+                while self._answer_next(source, deadline):
+                    pass
+        except Exception as error:
+            self._error = error
+        self._is_done = True
+
+    def finish(self) -> bytes:
+        """What is ready. Whatever is not is kept for the next hook of the conversation."""
+        with self._lock:
+            self._is_finished = True
+        if self.is_check:
+            return self._check_output()
+        left = self._events
+        if self._error:
+            left = left[1:]
+        elif left and not self._is_done:
+            missed.log_timeout(self._state, self._client.name)
+            left = [left[0]._replace(misses=left[0].misses + 1), *left[1:]]
+        for event in left + self._deferred:
+            if event.kind != END_OF_TURN and event.misses < missed.MOST_MISSES:
+                missed.keep(self._state, event._replace(is_late=True))
+        text = "\n\n".join(dict.fromkeys(self._texts))
+        return (
+            json.dumps(payloads.reply(self._client, self._payload, text)).encode() if text else b""
+        )
+
+    def _check_output(self) -> bytes:
+        if self._error:
+            return json.dumps({"error": str(self._error) or repr(self._error)}).encode()
+        return json.dumps({"repo": "".join(self._texts)}).encode() if self._is_done else b""
+
+    def _prepare(self) -> bool:
+        """Add the conversation's missed events. False if this hook is not the one to answer."""
+        from mcp_bridge.hooks.checkout import after_compactions, has_own_hook
+
+        client, events = self._client, self._events
+        if client.name != self._name and has_own_hook(client, events[0].folder):
+            self._events = []
+            return False
+        if client.hooks and client.hooks.compaction_mark:
+            transcript = str(self._payload.get("transcript_path"))
+            events = [
+                after_compactions(e, transcript, client.hooks.compaction_mark) for e in events
+            ]
+        with self._lock:
+            if self._is_finished:
+                return False
+            # Clients pass on no context from the other events.
+            takes_context = events[0].kind not in (END_OF_TURN, COMPACTED, CHECK)
+            late = list(missed.take(self._state, events[0].conversation)) if takes_context else []
+            self._events = sorted(events + late, key=_urgency)
+        return True
+
+    def _answer_next(self, knowledge: Knowledge, deadline: float) -> bool:
+        event = self._events[0]
+        answers = self._answer(knowledge, event, deadline)
+        with self._lock:
+            if self._is_finished:
+                return False
+            self._texts += [told.text for told in answers if told.text]
+            if any(told.is_partial for told in answers):
+                self._deferred.append(event._replace(id=f"{event.id}+"))
+            del self._events[0]
+            return bool(self._events) and sum(map(len, self._texts)) < _FULL
+
+    def _answer(self, knowledge: Knowledge, event: Event, deadline: float) -> list[Told]:
+        from contexts.paths import plain_path
+        from mcp_bridge.hooks.checkout import placements
+
+        here = os.path.realpath(plain_path(self._folders[0])) + os.sep
+        answers = []
+        for number, candidates in enumerate(placements(event)):
+            for worktree, placed in candidates:
+                # `--repo` names the checkout that the agent works in, and no other.
+                is_own = here.startswith(f"{worktree.root}{os.sep}")
+                repo = self.options.get("--repo", "") if is_own else ""
+                placed = placed._replace(id=f"{event.id}.{number}")
+                if told := knowledge.ask(worktree, placed, repo, deadline):
+                    answers.append(told)
+                    break
+        return answers
+
+
+def _urgency(event: Event) -> int:
+    """A fresh start comes first, then the hook's own event, and the slowest last."""
+    if event.kind in (RESTART, COMPACTED):
+        return 0
+    return 1 if not event.is_late else 3 if event.kind == PROMPT else 2

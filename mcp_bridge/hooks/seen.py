@@ -1,0 +1,117 @@
+"""Whether the agent has before it the passage that a context came from. No Django here."""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+from contexts.scope import covers
+from ingestion.git.runner import decode_text
+from ingestion.git.uncommitted import read_working_file
+from ingestion.rulefiles.formats import format_of
+from ingestion.rulefiles.globs import (
+    Fields,
+    field_text,
+    is_always_on,
+    read_front_matter,
+    scopes_of,
+    stated_globs,
+)
+from mcp_bridge.clients import CLIENTS, Client
+from mcp_bridge.hooks.payloads import Event
+
+
+class Quote(NamedTuple):
+    """A rule in a rule file, or a comment or paragraph in a file of the event."""
+
+    path: str
+    text: str
+    is_rule: bool
+
+
+class Sight:
+    """What the agent sees at one event, as its checkout shows."""
+
+    def __init__(self, root: Path, event: Event) -> None:
+        self._root, self._event, self._client = root, event, CLIENTS[event.client]
+        self._text_of = lru_cache(maxsize=None)(self._read)
+        self._is_loaded = lru_cache(maxsize=None)(self._loads)
+
+    def line_of(self, quote: Quote) -> int:
+        """The line where the agent has it, or 0."""
+        if quote.is_rule and not self._is_loaded(quote.path):
+            return 0
+        text, tool = self._text_of(quote.path), self._event.tool
+        # Clients leave comments out of a rule file.
+        line = find_quote(quote.text, _without_comments(text) if quote.is_rule else text)
+        if quote.is_rule or not line:
+            return line
+        if tool.output is not None:
+            return line if is_in_output(quote.text, tool.output) else 0
+        return line if tool.lines[0] <= line <= tool.lines[1] - quote.text.count("\n") else 0
+
+    def _read(self, path: str) -> str:
+        # CLAUDE.md is often a link to AGENTS.md.
+        file = (self._root / path).resolve()
+        inside = file.relative_to(self._root).as_posix() if self._root in file.parents else None
+        return decode_text((inside and read_working_file(self._root, inside)) or b"")
+
+    def _loads(self, path: str) -> bool:
+        client = self._client
+        own = (client.main_rule_file, *client.rule_format.files) if client.rule_format else ()
+        lacks_own = not any((self._root / name).exists() for name in own)
+        if not may_load(client, path, lacks_own=lacks_own):
+            return False
+        fields, _ = read_front_matter(self._text_of(path).splitlines())
+        return is_triggered(path, fields, self._event)
+
+
+def may_load(client: Client, path: str, *, lacks_own: bool = False) -> bool:
+    scopes = client.loads + (client.loads_otherwise if lacks_own else ())
+    return any(covers(scope, path) for scope in scopes)
+
+
+def is_triggered(path: str, front_matter: Fields, event: Event) -> bool:
+    """Whether a client that reads this rule file has loaded it by now."""
+    if not (found := format_of(path)):
+        return False
+    rule_format, base = found
+    in_folder = not path.endswith(rule_format.files)
+    globs = stated_globs(front_matter, rule_format.glob_key) if in_folder else []
+    if in_folder and not is_always_on(front_matter):
+        on_request = field_text(front_matter, "trigger").lower() in ("manual", "model_decision")
+        if on_request or not (globs or rule_format.loads_without_globs):
+            return False
+    scopes = scopes_of(globs, base, ())
+    # Rules for part of the tree come when the client's own tool, not a shell, opens a file there.
+    return not scopes or (event.tool.opens and _covers_any(scopes, event.paths))
+
+
+def _covers_any(scopes: Iterable[str], paths: Iterable[str]) -> bool:
+    return any(covers(scope, path) for scope in scopes for path in paths)
+
+
+def find_quote(quote: str, text: str) -> int:
+    """The line where it starts, however it is wrapped or indented now; 0 if it is not there."""
+    words = quote.removesuffix("…").split()
+    if not words:
+        return 0
+    position = " ".join(text.split()).find(" ".join(words))
+    if position < 0:
+        return 0
+    for number, line in enumerate(text.split("\n"), 1):
+        position -= sum(len(word) + 1 for word in line.split())
+        if position < 0:
+            return number
+    return 0
+
+
+def is_in_output(quote: str, output: str) -> bool:
+    """By line, since a tool may put a number before each."""
+    shown = " ".join(output.split())
+    return all(" ".join(line.split()) in shown for line in quote.removesuffix("…").splitlines())
+
+
+def _without_comments(text: str) -> str:
+    return re.sub(r"(?ms)^<!--.*?(?:-->|\Z)", lambda found: "\n" * found[0].count("\n"), text)

@@ -1,0 +1,189 @@
+"""A hook beside a real `run_mcp`, and what becomes of an event that it has no time for."""
+
+import json
+import marshal
+import os
+import signal
+import socket
+import stat
+import subprocess
+import threading
+import time
+import uuid
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+from mcp_bridge.hooks import channel
+from mcp_bridge.hooks.call import Told
+from mcp_bridge.hooks.listener import answering_hooks
+from tests.gitrepo import GitRepo
+from tests.installation import eventually
+from tests.mcp_bridge.laptop import CENTS, CHARGE, hook, laptop, load_knowledge, read_payload, shop
+
+# The hook then cannot answer by itself.
+BARE = "sys.modules.update(dict.fromkeys(['json', 'typing', 'pathlib', 'django']))"
+# Its time is up while it starts Django.
+SLOW = (
+    "hook.TIME_LIMIT = 1; hook._GRACE_SECONDS = 60; hook._start_django = lambda _: time.sleep(60)"
+)
+
+
+@pytest.fixture(scope="module")
+def world(tmp_path_factory, _migrated_home):
+    folder = tmp_path_factory.mktemp("channel")
+    machine, repo = laptop(folder, _migrated_home), shop(folder)
+    load_knowledge(machine, repo)
+    return machine, repo
+
+
+@pytest.fixture
+def session():
+    return uuid.uuid4().hex
+
+
+def announced(machine):
+    return [fields for _, fields in channel.listeners(str(machine.home / "hooks"))]
+
+
+@contextmanager
+def run_mcp(machine, repo, *arguments):
+    command = [*machine.command, "run_mcp", *arguments]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, env=machine.env, cwd=repo) as process:
+        eventually(lambda: announced(machine))
+        yield process
+
+
+def test_run_mcp_answers_hooks_over_a_private_socket_until_it_ends(world, session):
+    machine, repo = world
+    payload = read_payload(repo, session=session)
+    with run_mcp(machine, repo):
+        [fields] = announced(machine)
+        [file] = (machine.home / "hooks").glob("*.listener")
+        folder = Path(fields["address"]).parent
+        assert [stat.S_IMODE(each.stat().st_mode) for each in (file, folder)] == [0o600, 0o700]
+        with ThreadPoolExecutor(6) as pool:
+            replies = list(pool.map(lambda _: hook(machine, payload, first=BARE), range(6)))
+        assert [CHARGE in reply for reply in replies if reply] == [True]
+
+        fresh = read_payload(repo, session="")
+        assert CHARGE in hook(machine, fresh, first=BARE)
+        other_version = "from mcp_bridge.hooks import channel; channel.VERSION = 'other'"
+        assert hook(machine, fresh, first=f"{BARE}; {other_version}") == ""
+        assert CHARGE in hook(machine, fresh, first=other_version)
+        # It does not answer from its own database for a hook that means another.
+        assert hook(machine, fresh, "codex", "--url", "http://127.0.0.1:1") == ""
+    assert not announced(machine)
+    assert not folder.exists()
+    assert hook(machine, payload) == ""
+
+
+def test_a_hook_answers_by_itself_beside_a_process_that_is_suspended_or_killed(world):
+    machine, repo = world
+    payload = read_payload(repo, session="")
+    hasty = "from mcp_bridge.hooks import channel; channel._GREETING_SECONDS = 0.1"
+    with run_mcp(machine, repo) as process:
+        process.send_signal(signal.SIGSTOP)
+        try:
+            assert CHARGE in hook(machine, payload, first=hasty)
+        finally:
+            process.kill()
+    [fields] = announced(machine)
+    assert CHARGE in hook(machine, payload)
+    assert not announced(machine)
+    assert not Path(fields["address"]).parent.exists()
+
+
+def test_the_relay_answers_hooks_from_the_team_server(world, session, tmp_path):
+    server, repo = world
+    teammate = laptop(tmp_path)
+    teammate.env["TEAMLORE_TOKEN"] = server.run("token", "create", "relay").stdout.strip()
+    with server.serve() as url, run_mcp(teammate, repo, "--url", url):
+        arguments = (read_payload(repo, session=session), "codex", "--url", url)
+        assert hook(teammate, *arguments, first=BARE, env={"TEAMLORE_TOKEN": "another"}) == ""
+        assert CHARGE in hook(teammate, *arguments, first=BARE)
+
+
+def test_what_a_hook_had_no_time_for_comes_with_the_next_event_and_the_doctor_knows(world, session):
+    machine, repo = world
+    start = read_payload(repo, session=session, hook_event_name="SessionStart")
+    assert hook(machine, start, first=SLOW) == ""
+    assert hook(machine, read_payload(repo, session=session), first=SLOW) == ""
+    assert hook(machine, read_payload(repo, "README.md", session="another")) == ""
+
+    harmless = read_payload(repo, "README.md", session=session)
+    reply = hook(machine, harmless)
+    assert CENTS in reply
+    assert CHARGE in reply
+    assert hook(machine, harmless) == ""
+    assert not list((machine.home / "hooks").glob("*.missed"))
+    report = machine.run("doctor", cwd=repo, check=False).stdout
+    assert "warn  missed hooks: 2 hooks ran out of time" in report
+
+
+def test_cursor_is_briefed_on_every_root(world, session, tmp_path):
+    machine, repo = world
+    other = GitRepo(tmp_path / "mail", remote="https://git.example.com/acme/mail")
+    other.commit({"README.md": "Mail"})
+    machine.run("connect", other)
+    row = json.dumps({"kind": "convention", "summary": "Mail is plain text"})
+    machine.run("import_contexts", "-", "--approve", cwd=other, input=row)
+    roots = [str(tmp_path), str(repo), str(other)]
+    payload = {"hook_event_name": "sessionStart", "conversation_id": session}
+    reply = hook(machine, "\ufeff" + json.dumps(payload | {"workspace_roots": roots}), "cursor")
+    assert CENTS in reply
+    assert "Mail is plain text" in reply
+
+
+class Scripted:
+    """Answers with each event's first path, and takes its time over `slow.py`."""
+
+    def __init__(self):
+        self.may_go_on = threading.Event()
+
+    def ask(self, worktree, event, repo, deadline):
+        if event.paths == ("slow.py",):
+            self.may_go_on.wait(60)
+        return Told(f"About {event.paths[0]}")
+
+
+@pytest.fixture(params=["unix socket", "loopback, as on Windows"])
+def in_process(request, world, tmp_path, monkeypatch):
+    """Gives the knowledge, and a function that asks as a hook does."""
+    monkeypatch.setenv("TEAMLORE_HOME", str(tmp_path))
+    if "Windows" in request.param:
+        monkeypatch.delattr(socket, "AF_UNIX")
+    state, source = channel.settings("", "")
+
+    def ask(path, seconds=60):
+        fields = {"client": "codex", "options": {}, "state": state, "source": source, "folder": ""}
+        payload = read_payload(world[1], path).encode()
+        fields |= {"payload": payload, "id": os.urandom(6).hex(), "deadline": time.time() + seconds}
+        return channel.ask_listener(fields)
+
+    knowledge = Scripted()
+    with answering_hooks("", lambda options: knowledge):
+        yield knowledge, ask
+        knowledge.may_go_on.set()
+
+
+def test_a_slow_event_holds_up_no_other_and_is_made_up_for(in_process):
+    knowledge, ask = in_process
+    assert ask("slow.py", seconds=0.3) == b""
+    reply = ask("a.py", seconds=2)
+    assert b"About a.py" in reply
+    assert b"slow.py" not in reply
+    knowledge.may_go_on.set()
+    assert b"About b.py\\n\\nAbout slow.py" in ask("b.py")
+    assert b"slow.py" not in ask("c.py")
+
+
+@pytest.mark.parametrize("secret", ["password", "greeting"])
+def test_each_end_must_know_its_secret(in_process, tmp_path, secret):
+    _, ask = in_process
+    assert ask("a.py")
+    [(file, fields)] = channel.listeners(str(tmp_path / "hooks"))
+    Path(file).write_bytes(marshal.dumps(fields | {secret: bytes(channel.SECRET_BYTES)}))
+    assert ask("a.py") is None
