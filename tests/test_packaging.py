@@ -134,11 +134,21 @@ def test_the_compose_files_commands_do_the_main_job(
     assert token not in log.read_text()
 
 
-def test_every_requirement_has_an_upper_bound_and_a_pin_within_it():
+@pytest.mark.parametrize("python", ["3.11", "3.14"])
+@pytest.mark.parametrize(
+    "platform", ["linux x86_64", "darwin x86_64", "darwin arm64", "win32 AMD64", "win32 ARM64"]
+)
+def test_every_requirement_has_an_upper_bound_and_a_pin_within_it(platform, python):
+    machine = dict(zip(("sys_platform", "platform_machine"), platform.split(), strict=True))
+    machine |= {"python_version": python, "python_full_version": f"{python}.0"}
+
+    def needed(lines):
+        return [r for r in map(Requirement, lines) if not r.marker or r.marker.evaluate(machine)]
+
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())
-    pins = [Requirement(line) for line in (ROOT / "requirements.lock").read_text().splitlines()]
+    pins = needed((ROOT / "requirements.lock").read_text().splitlines())
     assert not any(pin.url for pin in pins)
-    for wanted in map(Requirement, project["project"]["dependencies"]):
+    for wanted in needed(project["project"]["dependencies"]):
         assert any(part.operator == "<" for part in wanted.specifier), wanted
         versions = [next(iter(pin.specifier)).version for pin in pins if pin.name == wanted.name]
         assert versions and all(version in wanted.specifier for version in versions), wanted
