@@ -60,8 +60,8 @@ def match_project(actor: Actor, where: Whereabouts) -> ProjectMatch:
     at_path: dict[str, list[Notebook]] = {}
     at_remote: dict[str, list[Notebook]] = {}
     rows = Notebook.objects.visible_to(actor).filter(aliases__key__in={*paths, *where.remotes})
-    rows = rows.annotate(key=F("aliases__key"), is_remote=F("aliases__is_remote"))
-    for row in rows.order_by("-aliases__seen_at"):
+    aliased = rows.annotate(key=F("aliases__key"), is_remote=F("aliases__is_remote"))
+    for row in aliased.order_by("-aliases__seen_at"):
         (at_remote if row.is_remote else at_path).setdefault(row.key, []).append(row)
     by_path = [notebook for path in paths for notebook in at_path.get(path, [])]
     by_remote = {n: remote for remote in where.remotes for n in at_remote.get(remote, [])[::-1]}
