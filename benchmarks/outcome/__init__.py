@@ -1,0 +1,1 @@
+"""Whether agents keep rules that the repository does not reveal, with and without teamlore."""
