@@ -16,7 +16,7 @@ from pathlib import Path
 from ingestion.git import Snapshot
 from ingestion.miners.code import Code
 from ingestion.miners.written import mine_written
-from ingestion.miners.written.adrs import read_record
+from ingestion.miners.written.records import read_records
 from proposals.candidate import Candidate
 from tests.gitrepo import GitRepo
 
@@ -45,7 +45,7 @@ def loosely(text: str) -> str:
 
 def check_adrs(folder: Path) -> Iterator[Check]:
     for row, text, found in mined(folder):
-        record, name = read_record(row["path"], text), row["file"]
+        record, name = read_records(row["path"], text)[0], row["file"]
         status = row["status"] in (record.standing, "ambiguous")
         yield "ADR status", status, f"{name}: {record.standing}"
         yield "ADR title", loosely(record.title) == loosely(row["title"]), f"{name}: {record.title}"

@@ -28,3 +28,6 @@ class Candidate:
     # Why it no longer holds, where its source says so, as a superseded ADR does. It is not
     # proposed; if it was approved earlier, its retirement is.
     obsolete: str = ""
+    # The fingerprints of passages that hold this one or lie within it. If a reviewer has decided
+    # on one of those, it is not proposed anew.
+    overlaps: tuple[str, ...] = ()

@@ -1,14 +1,18 @@
 """A rule that several repositories state is offered once, for the whole organization."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
+from django.db import transaction
 from django.db.models import F, Q
 
 from contexts.content import clean_content
-from contexts.models import Repository
+from contexts.models import Repository, Status
+from contexts.store import lock_organization
 from contexts.values import Content, Kind
 from proposals.candidate import Candidate
-from proposals.models import OPEN, Fingerprint, Origin, Proposal, State
+from proposals.changes import propose_change
+from proposals.models import OPEN, Action, Fingerprint, Origin, Proposal, State
 from proposals.spread import QUEUE_FLOOR
 
 
@@ -20,6 +24,39 @@ def _linked(content: Content, repository: Repository) -> Content:
     """Outside its repository, evidence needs a link of its own."""
     evidence = tuple(replace(e, url=repository.link_to(e)) for e in content.evidence)
     return replace(content, evidence=evidence)
+
+
+@transaction.atomic
+def release_unstated_rules(repository: Repository, stated: Collection[str]) -> int:
+    """Take a repository out of the organization's rules that its rule files no longer state.
+
+    `stated` are the fingerprints of all its rules. A rule that no repository states is withdrawn
+    or, if it was approved, re-checked. Returns how many were withdrawn.
+    """
+    lock_organization(repository.organization_id)
+    passages = Fingerprint.objects.filter(repository=repository)
+    shared = Proposal.objects.filter(
+        repository=None,
+        origin=Origin.SCAN,
+        status__in=(*OPEN, State.APPROVED),
+        pk__in=passages.values("proposal"),
+    )
+    withdrawn = 0
+    for proposal in shared.exclude(group=""):
+        own = passages.filter(proposal=proposal)
+        if any(digest in stated for digest in own.values_list("digest", flat=True)):
+            continue
+        own.delete()
+        if proposal.fingerprints.exists():
+            continue
+        if proposal.status in OPEN:
+            withdrawn += Proposal.objects.filter(pk=proposal.pk).update(
+                status=State.WITHDRAWN, edits=F("edits") + 1
+            )
+        elif proposal.context and proposal.context.status == Status.ACTIVE:
+            note = "No repository's rule files state this any more."
+            propose_change(proposal.context, Action.RECHECK, note, origin=Origin.SCAN)
+    return withdrawn
 
 
 class SharedRules:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterator
 from ingestion.miners.code import Code
 from ingestion.miners.comments import comment_passages
 from ingestion.miners.docs import doc_passages
-from ingestion.miners.files import is_doc, is_example, is_generated, is_test_material
+from ingestion.miners.files import is_doc, is_example, is_generated, is_postmortem, is_test_material
 from ingestion.miners.ranking.passages import Passage
 from ingestion.miners.written import is_written_on_purpose
 from ingestion.rulefiles.blocks import blank_blocks
@@ -19,19 +19,16 @@ def file_passages(
 ) -> Iterator[Passage]:
     wanted = code.paths if only is None else code.paths.intersection(only)
     # Comments in tests and examples narrate, and parsing them would double the time.
-    paths = sorted(
-        path
-        for path in wanted
-        if not (is_test_material(path) or is_example(path) or is_written_on_purpose(path))
-    )
+    paths = sorted(path for path in wanted if not (is_test_material(path) or is_example(path)))
     for done, (path, text) in enumerate(code.snapshot.read_texts(paths)):
         if progress:
             progress(done, len(paths))
         text = blank_blocks(text)
-        if is_generated(path, text):
+        if is_generated(path, text) or is_written_on_purpose(path, text):
             continue
         if is_doc(path):
-            yield from doc_passages(path, text)
+            # A postmortem tells of a mistake in the words of a decision.
+            yield from () if is_postmortem(path) else doc_passages(path, text)
         else:
             found = outline(path, text)
             code.remember(path, found)

@@ -17,7 +17,7 @@ _NOT_THE_TEAMS = re.compile(
     r"|(^|/)bootstrap[-.\d]*/.*\.(less|s?css)$|[.-](min|bundle|generated|gen|pb|designer|g)\.\w+$|_pb2(_grpc)?\.pyi?$"
     r"|(^|/)(gradlew|mvnw|configure|licen[sc]e|copying|notice|authors|contributors"
     r"|code[-_]of[-_]conduct)(\.(md|rst|txt|bat|cmd))?$"
-    r"|[.-]lock(\.\w+)?$|\.(sum|map|snap|svg|pot?|csv|tsv|json|jsonl|ipynb|png|jpe?g|gif|ico|webp"
+    r"|[.-]lock(\.\w+)?$|\.(sum|map|snap|svg|pot?|csv|tsv|json|jsonl|png|jpe?g|gif|ico|webp"
     r"|pdf|woff2?|ttf|zip|gz|jar|mp[34]|pem|crt|key)$",
     re.IGNORECASE,
 )
@@ -87,7 +87,8 @@ def is_postmortem(path: str) -> bool:
 
 
 def is_generated(path: str, text: str) -> bool:
-    minified = not is_doc(path) and len(text) > _MINIFIED_LINE * (text.count("\n") + 5)
+    has_long_lines = is_doc(path) or path.endswith(".ipynb")
+    minified = not has_long_lines and len(text) > _MINIFIED_LINE * (text.count("\n") + 5)
     return minified or bool(_GENERATED.search(text, 0, 600))
 
 

@@ -1,6 +1,6 @@
 """One pass over a repository's files and commits."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from itertools import chain
 
 from ingestion.git import Commit, Snapshot
@@ -20,16 +20,21 @@ def mine(
     commits: Iterable[Commit],
     paths: Collection[str] | None = None,
     progress: Progress | None = None,
+    notice: Callable[[str], object] | None = None,
 ) -> list[Candidate]:
     """Candidates from `commits` (newest first) and from `paths` (None: every file), best first.
 
-    `progress` is called with the number of files read and their total.
+    `progress` is called with the number of files read and their total, and `notice` with what
+    could not be read.
     """
     code, history = Code(snapshot), list(commits)
-    passages = chain(file_passages(code, paths, progress), commit_passages(snapshot, history))
+    written = mine_written(code, paths, notice)
+    rule_files = {evidence.path for found in written for evidence in found.content.evidence}
+    files = [path for path in (code.paths if paths is None else paths) if path not in rule_files]
+    passages = chain(file_passages(code, files, progress), commit_passages(snapshot, history))
     survival = Survival(code, (change for commit in history for change in commit.changes))
     found = candidates(code, shortlist(code, passages, survival))
     if paths is None:
         # A pattern shows only in the whole of history.
         found += mine_patterns(code, history)
-    return sorted([*found, *mine_written(code, paths)], key=lambda candidate: -candidate.score)
+    return sorted([*found, *written], key=lambda candidate: -candidate.score)

@@ -1,13 +1,15 @@
 """What is left of a commit today: its scope, and whether it still holds."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from functools import cached_property
 
+from contexts.values import fingerprint
 from ingestion.git import Change
 from ingestion.git.runner import decode_text
 from ingestion.miners.code import Code, is_source
+from ingestion.miners.commits import commit_passages
 from ingestion.miners.files import is_example, place_traits
 from ingestion.miners.ranking.passages import Message, Origin, Passage
 
@@ -18,6 +20,17 @@ _SYMBOLS_IN_SCOPE = 3
 _MIN_LINE_LENGTH = 10
 _MIN_SURVIVAL = 0.3
 _COMMENT_MARKS = ("#", "//", "/*", "*")
+
+
+def is_rewritten(code: Code, commit: str, digests: Collection[str]) -> bool:
+    """Whether the passages of `commit` with these fingerprints have lost their code."""
+    then = code.snapshot.at(commit)
+    found = commit_passages(code.snapshot, list(then.history(limit=1)) if then else [])
+    passages = [passage for passage in found if fingerprint(passage.text) in digests]
+    if not passages:
+        return False
+    survival = Survival(code, code.snapshot.changes_since(commit))
+    return not any(map(survival.trace, passages))
 
 
 class Survival:

@@ -89,12 +89,21 @@ CLINE = RuleFormat(
 )
 GEMINI = RuleFormat((".gemini/GEMINI.md", "GEMINI.md"))
 FORMATS = (CLAUDE, CURSOR, COPILOT, WINDSURF, CLINE, GEMINI, AGENTS)
-_LIKELY = re.compile(r"rules|instructions|claude|agent|gemini|memory-bank", re.IGNORECASE)
+# Tools that keep a project's rules in a folder of their own. Nothing is exported to these.
+_OTHER_TOOLS = RuleFormat(
+    files=(".junie/guidelines.md", ".codex/AGENTS.md", ".agents/AGENTS.md", ".ai/AGENTS.md"),
+    folders=(
+        ".ruler", ".rulesync/rules", ".agents/rules", ".kiro/steering", ".amazonq/rules",
+        ".roo/rules", ".continue/rules", ".augment/rules",
+    ),
+    glob_key="fileMatchPattern",
+)  # fmt: skip
+_LIKELY = re.compile(r"rule|instructions|claude|agent|gemini|memory-bank|junie|kiro", re.IGNORECASE)
 _NOT_RULES = re.compile(
     # A page about agents, as in docs/agents.md, is not addressed to one.
-    r"(?<!rules)/(?:agents?|claude|gemini)\.md$"
+    r"(?<!rules)(?<!\.ruler)/(?:agents?|claude|gemini)\.md$"
     # Cline keeps scripts for single tasks among its rules.
-    r"|\.clinerules/(?:workflows|hooks)/|/README\.md$"
+    r"|\.clinerules/(?:workflows|hooks)/|\.ruler/(?:skills|agents)/|/README\.md$"
 )
 
 
@@ -102,7 +111,7 @@ def format_of(path: str) -> tuple[RuleFormat, str] | None:
     """A rule file's format and the folder that it governs ("" or ending in a slash)."""
     if not _LIKELY.search(path) or _NOT_RULES.search(path):
         return None
-    for rule_format in FORMATS:
+    for rule_format in (_OTHER_TOOLS, *FORMATS):
         if match := rule_format.pattern.fullmatch(path):
             return rule_format, match["base"]
     return None

@@ -10,7 +10,7 @@ from pygments.lexer import Lexer
 from pygments.lexers import get_all_lexers, get_lexer_by_name
 from pygments.token import Comment as CommentToken
 
-from ingestion.syntax.comments import comment, join_runs
+from ingestion.syntax.comments import comment, docstring, join_runs
 from ingestion.syntax.values import Comment, Outline
 
 # Config and CI files. A lexer would take the scripts embedded in them for strings, and miss the
@@ -25,11 +25,15 @@ _HASH_COMMENT = re.compile(r"""^(?:[^#"'\n]|"[^"\n]*"|'[^'\n]*'|(?<=\S)#)*+(#.*)
 # Where Pygments knows no lexer, or several.
 _LEXER_NAMES = {
     "go.mod": "go", "jenkinsfile": "groovy", ".jsonc": "javascript", ".json5": "javascript",
-    ".svelte": "html", ".vue": "html", ".astro": "html", ".html": "html", ".xml": "xml",
+    ".svelte": "html", ".vue": "html", ".html": "html", ".xml": "xml",
     ".m": "objective-c", ".pl": "perl", ".sql": "sql", ".r": "r", ".csproj": "xml",
     ".props": "xml", ".txt": "", ".json": "", ".md": "", ".rst": "", ".diff": "", ".patch": "",
-    "cmakelists.txt": "cmake",
+    "cmakelists.txt": "cmake", ".tfvars": "terraform", ".prisma": "javascript", ".astro": "html",
+    ".ex": "elixir", ".exs": "elixir",
 }  # fmt: skip
+_ELIXIR_DOC = re.compile(
+    r'^[ \t]*@(?:module|type)?doc +(?:~[sS])?("""(?s:.*?)"""|"[^\n]*")', re.MULTILINE
+)
 _SHEBANG = re.compile(r"#!.*\b(?:(?:ba|z|k|da)?sh|(python|ruby|perl|node))[\d.]*\b")
 
 
@@ -43,7 +47,20 @@ def read_tokens(path: str, text: str) -> Outline:
     name = _lexer_name(file, text)
     if not name:
         return Outline()
-    return Outline(name, join_runs(_locate(_comment_tokens(_lexer(name), text), text)))
+    if file.suffix == ".astro":
+        # Its front matter is a script.
+        text = re.sub(r"(?s)\A(\s*)---(.*?\n)---", r"\1<script>\2</script>", text)
+    comments = join_runs(_locate(_comment_tokens(_lexer(name), text), text))
+    if name == "elixir":
+        comments = tuple(sorted([*comments, *_elixir_docs(text)], key=lambda c: c.start))
+    return Outline(name, comments)
+
+
+def _elixir_docs(text: str) -> Iterator[Comment]:
+    line, counted = 1, 0
+    for found in _ELIXIR_DOC.finditer(text):
+        line, counted = line + text.count("\n", counted, found.start(1)), found.start(1)
+        yield docstring(found[1], line)
 
 
 def _lexer_name(file: PurePosixPath, text: str) -> str:

@@ -1,30 +1,40 @@
 """What a team wrote down on purpose: decision records, and rule files for its agents."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 from contexts.values import Source
 from ingestion.miners.code import Code
 from ingestion.miners.files import is_doc
-from ingestion.miners.written.adrs import is_adr, mine_adrs
+from ingestion.miners.written.adrs import mine_adrs
+from ingestion.miners.written.records import may_hold_records, read_records
 from ingestion.miners.written.rules import mine_rules
 from ingestion.rulefiles.formats import format_of
 from proposals.candidate import Candidate
 
 
-def is_written_on_purpose(path: str) -> bool:
-    return is_adr(path) or format_of(path) is not None
+def is_written_on_purpose(path: str, text: str) -> bool:
+    return bool(format_of(path) or (may_hold_records(path) and read_records(path, text)))
 
 
 def written_sources(paths: Collection[str] | None) -> list[Source]:
     """Records supersede, and rule files import, one another: if one has changed, all are read."""
     sources = []
-    if paths is None or any(map(is_adr, paths)):
+    if paths is None or any(map(may_hold_records, paths)):
         sources.append(Source.ADR)
-    if paths is None or any(is_doc(path) or format_of(path) for path in paths):
+    if paths is None or any(map(_may_hold_rules, paths)):
         sources.append(Source.RULE)
     return sources
 
 
-def mine_written(code: Code, paths: Collection[str] | None = None) -> list[Candidate]:
-    miners = {Source.ADR: mine_adrs, Source.RULE: mine_rules}
-    return [found for source in written_sources(paths) for found in miners[source](code)]
+def _may_hold_rules(path: str) -> bool:
+    """A rule file, what one may import, or a link to a folder of them."""
+    is_text = is_doc(path) or path.endswith((".txt", ".mdc"))
+    return bool(is_text or format_of(path) or format_of(f"{path}/a.md"))
+
+
+def mine_written(
+    code: Code, paths: Collection[str] | None = None, notice: Callable[[str], object] | None = None
+) -> list[Candidate]:
+    sources = written_sources(paths)
+    records = mine_adrs(code, notice) if Source.ADR in sources else []
+    return records + (mine_rules(code) if Source.RULE in sources else [])

@@ -1,4 +1,4 @@
-"""Whether a decision record is in force, and which records it replaces."""
+"""Whether a decision record is in force. A status counts only if it opens with a known word."""
 
 import re
 from collections.abc import Iterator
@@ -13,71 +13,64 @@ class Standing(StrEnum):
     PROPOSED = "proposed"
     ON_HOLD = "on_hold"
     ACCEPTED = "accepted"
+    UNKNOWN = "unknown"
     REJECTED = "rejected"
     DEPRECATED = "deprecated"
     SUPERSEDED = "superseded"
 
 
 _WORDS = {
-    Standing.PROPOSED: r"propos\w+|draft\w*|pending|open|wip|rfc|in progress|undecided"
-    r"|(?:in|under|for) (?:review|discussion|consideration)|not (?:yet )?(?:accepted|decided)"
-    r"|vorgeschlagen|entwurf|brouillon|propuest[oa]|borrador|предложен\w*|提案|提议|草案|제안\w*",
-    Standing.ON_HOLD: r"on[ _-]hold|deferred|postponed|parked|保留",
-    Standing.ACCEPTED: r"accept(?:ed|ée?)|approved|adopted|agreed|decided|implemented|active|final"
-    r"|done|completed?|provisional|amended|akzeptiert|angenommen|beschlossen|validée?"
-    r"|aceptad[oa]|aceit[oa]|aprobad[oa]|принят\w*|承認|採用|已?接受|已?采纳|승인\w*|채택\w*",
+    Standing.PROPOSED: r"propos\w+|draft\w*|pending|open|wip|(?:in|under) (?:review|discussion)"
+    r"|vorgeschlagen|entwurf|brouillon|propuest[oa]|предложен\w*|提案|提议|草案|제안",
+    Standing.ON_HOLD: r"on[ _-]hold|deferred|postponed",
+    # "Approved pending review" and "Accepted?" are not plainly so.
+    Standing.ACCEPTED: r"(?:accept(?:ed|ée?)|approved|adopted|agreed|decided|implemented|active"
+    r"|final|done|completed?|provisional|amended|akzeptiert|angenommen|beschlossen|validée?"
+    r"|aceptad[oa]|aceit[oa]|apro[bv]ad[oa]|принят[оа]?|(?:承認|採用)(?:済み?)?|已?(?:接受|采纳)"
+    r"|(?:승인|채택)됨?)"
+    r"(?!\W*(?:\?|not?\b)| +(?!(?:on|in|at|by|as|and|with|am|le|el|em)\b)[^\W\d])",
     Standing.REJECTED: r"rejected|declined|withdrawn|abandoned|cancell?ed|abgelehnt|verworfen"
     r"|rejetée?|rechazad[oa]|rejeitad[oa]|отклон\w+|却下|不採用|已?拒绝|거부\w*",
     Standing.DEPRECATED: r"deprecated|obsoleted?|retired|revoked|reverted|reversed|outdated"
-    r"|archived|inactive|veraltet|dépréciée?|obsolète|obsolet[oa]|устарел\w*|廃止|非推奨|已?废弃|폐기\w*",
+    r"|archived?|inactive|veraltet|dépréciée?|obsolète|obsolet[oa]|устарел\w*|廃止|非推奨|已?废弃|폐기\w*",
     Standing.SUPERSEDED: r"super[sc]ee?ded|replaced|ersetzt|abgelöst|remplacée?|reemplazad[oa]"
     r"|sustituid[oa]|substituíd[oa]|замен[её]н\w*|置換|已?被?取代|대체\w*",
 }
 _STATUS_WORD = re.compile(
-    "|".join(rf"(?<![a-z])(?P<{name}>{words})(?![a-z])" for name, words in _WORDS.items()), re.I
+    "|".join(rf"(?P<{name}>{words})(?![^\W_])" for name, words in _WORDS.items()), re.I
 )
 _LABEL = (
-    r"(?:(?:adr|decision|current) )?(?:status|state|statut|estado|статус|ステータス|状態|状态|상태)"
+    r"(?:(?:adr|rfc|decision|current) )?"
+    r"(?:status|state|statut|état|estado|stato|stav|durum|статус|ステータス|状態|状态|狀態|상태)"
 )
 _STATUS_HEADING = re.compile(rf"[\W\d]*{_LABEL}\W*", re.I)
 _STATUS_LINE = re.compile(rf"(?:^\W{{0,9}}|[|·] \W{{0,3}}){_LABEL}[*_ ]*[:：|](.*)", re.I)
-_REPLACED_BY = re.compile(r"(?:super[sc]ee?ded|replaced)[ _-]by\b[\s:*_|]*(?!none|n/a)[\[\w]", re.I)
-_THIS_IS_REPLACED = re.compile(
-    r"^\W*(?:(?:note|warning|update)\W+)?(?:this (?:adr|decision|record|document) "
-    r"(?:is|was|has been) (?:now )?\W*)?super[sc]ee?ded\b",
+_BADGE = re.compile(r"!\[[^\]]*\]\([^)]*/(?:status|adr|rfc)[-/]([^-/)]+)[^)]*\)", re.I)
+_REPLACED = re.compile(
+    r"(?:^|[,.;(—–-] ?)\W*(?:(?:note|warning|update)\W+)?"
+    r"(?:this \w+ (?:is|was|has been) \W*)?(?:(?:now|later|then|since) )?"
+    r"(?:super[sc]ee?ded|replaced)[ _-]by\b[\s:*_|]*+(?!none|null|n/a)[\[\w]",
     re.I,
 )
-_PARTLY = re.compile(
+PARTLY = re.compile(
     r"\bpart(?:s|ly|ial|ially)?\b|\bsections?\b|§|\bportions?\b|\bonly\b|\bexcept\b", re.I
 )
-_REFERENCE = (
-    r"\[[^\]]{0,300}\]\(<?(?P<link>[^)>#]{1,300})[^)]{0,200}\)"
-    r"|[\[`\"']?(?:(?:adr|decision|record)[ _#-]{0,2}|#)?"
-    r"(?P<name>\d{1,14}(?:-[\w.-]*\w)?)[\]`\"]?"
+_LINK_TARGET = re.compile(r"(?<=\])\([^)]{0,500}\)")
+_LINK = re.compile(r"\[[^\]]{0,300}\]\([^)]{0,500}\)")
+# Struck out, a placeholder, or a field that was left empty.
+_VOID = re.compile(r"~~[^~]*~~|\{\w+\}|super[sc]eded[ _-]by[*_ ]*:[\W_]*(?:none\b|n/a\b|$)", re.I)
+_FOLDER = re.compile(
+    r"/(accepted|superseded|deprecated|rejected|proposed|draft|archive)[sd]?/", re.I
 )
-_SUPERSEDES = re.compile(
-    r"(?<!not )(?<!would )\b(?:super[sc]ee?des|replaces(?=\W{1,5}(?:adr|\[)))\b[\s:*_|\[-]*?"
-    r"(?=[\[`\"'#\w])",
-    re.I,
-)
-_NEXT_REFERENCE = re.compile(rf"(?:{_REFERENCE})\**", re.I)
-_AND = re.compile(r"(?: \([^()]{0,100}\))?(?:,?\s+and|,| &)\s+\**")
-_NARROWED = re.compile(r"['’]s|\s+(?:for|on|in|where|regarding|as to|decision|item|point)\b", re.I)
-# Struck out, or a field that was left empty.
-_VOID = re.compile(r"~~[^~]*~~|super[sc]eded[ _-]by[*_ ]*:[\W_]*(?:none\b|n/a\b|$)", re.I)
-_BADGE = re.compile(r"!\[[^\]]*\]\(([^)]*)\)")
-_FOLDERS = re.compile(r"/(superseded|deprecated|rejected|proposed|draft|archive)[sd]?/", re.I)
 
 
 def standing_of(path: str, document: Document) -> Standing | None:
     """None if the record does not say, as MADR allows."""
-    stated = [standing for text in status_texts(document) if (standing := _read(text))]
-    notices = [node.source for node in _preamble(document) if _THIS_IS_REPLACED.match(node.source)]
+    notices = [node.source for node in _preamble(document)]
     notices += [f"superseded by {document.field(k)}" for k in ("superseded_by", "superseded-by")]
-    if any(_is_replaced(notice.replace("null", "")) for notice in notices):
+    if any(_REPLACED.match(notice) and not _is_partial(notice) for notice in notices):
         return Standing.SUPERSEDED
-    if not stated and (folder := _FOLDERS.search(f"/{path}")):
-        return _read(folder[1]) or Standing.DEPRECATED
+    stated = filter(None, map(_read, [*status_texts(document)] or _FOLDER.findall(f"/{path}")))
     return max(stated, key=list(Standing).index, default=None)
 
 
@@ -93,81 +86,52 @@ def _preamble(document: Document) -> Iterator[Node]:
 
 
 def status_texts(document: Document) -> Iterator[str]:
-    if status := document.field("status"):
+    if status := document.field("status") or document.field("state"):
         yield status
     preamble = list(_preamble(document))
     for node, below in zip(preamble, [*preamble[1:], None], strict=False):
-        cells = node.source.split(" | ") if node.type == "row" else []
-        column = next((n for n, cell in enumerate(cells) if _STATUS_HEADING.fullmatch(cell)), None)
-        if below and column is not None and not _read(node.source):
-            yield "".join(below.source.split(" | ")[column : column + 1])
-        elif _STATUS_HEADING.fullmatch(node.source) and below:
+        columns = zip(node.header, node.cells, strict=False)
+        yield from (cell for name, cell in columns if _STATUS_HEADING.fullmatch(name))
+        if _STATUS_HEADING.fullmatch(node.source) and below:
             yield below.source
-        for line in node.source.split("\n"):
-            if labelled := _STATUS_LINE.search(line):
-                yield labelled[1]
+        elif _BADGE.search(node.source) or _STATUS_WORD.fullmatch(node.text.strip("`[]().")):
+            yield node.source
+        lines = [" | ".join(node.header), *node.source.split("\n")]
+        is_header = len(node.header) > 2 or not _STATUS_WORD.match("".join(node.header[1:]))
+        yield from (found[1] for line in lines[is_header:] if (found := _STATUS_LINE.search(line)))
     opened: int | None = None
     for number, node in enumerate(document.nodes):
         if node.type == "heading":
             opened = number if _STATUS_HEADING.fullmatch(node.text) else None
-            if labelled := _STATUS_LINE.match(node.source):
-                yield labelled[1]
+            yield from _STATUS_LINE.findall(node.source)
         elif opened is not None and node.type != "code":
-            # Later lines count if they state a status, and not if they merely mention one.
-            for n, line in enumerate(node.source.split("\n")):
-                bare = re.sub(r"^[\W\d]+", "", line)
-                later = (bare[:1].isupper() or not n) and _STATUS_WORD.match(bare)
-                if number == opened + 1 and not n:
-                    yield node.source
-                elif later or _THIS_IS_REPLACED.match(line):
-                    yield line
+            first, *lines = node.source.split("\n")
+            yield from [node.source] if number == opened + 1 else filter(_is_status, [first])
+            yield from (line for line in lines if not line[:1].islower() and _is_status(line))
 
 
-def _is_replaced(text: str) -> bool:
-    return bool(_REPLACED_BY.search(text)) and not _PARTLY.search(_without_links(text))
+def _is_status(line: str) -> bool:
+    """A later line of the section counts if it states a status, not if it merely mentions one."""
+    bare = re.sub(r"^[\W\d]+|[\W\d]+$", "", line)
+    return bool(_STATUS_WORD.match(bare) or _REPLACED.match(line) or bare.isalpha())
 
 
-def _without_links(text: str) -> str:
-    return re.sub(r"\[[^\]]{0,300}\]\([^)]{0,500}\)", "link", text)
+def _is_partial(text: str) -> bool:
+    return bool(PARTLY.search(re.split(r"[.;—] ", _LINK.sub("link", text))[0]))
 
 
 def _read(text: str) -> Standing | None:
-    text = " ".join(_VOID.sub("", text).split())
-    words = _without_links(_BADGE.sub(r"\1", text).replace("%20", " "))
-    words = words if _STATUS_WORD.search(words) else text
-    stage = re.split(r"->|→|=>", words)[-1]
-    found = list(_STATUS_WORD.finditer(stage)) or list(_STATUS_WORD.finditer(words))
-    # A template's list of choices, left as it was.
-    if not found or (len(found) > 2 and re.search(r"\w ?[|/] ?\w+ ?[|/] ?\w", stage)):
+    text = " ".join(_BADGE.sub(r"\1", _VOID.sub("", text)).replace("%20", " ").split())
+    stage = re.sub(r"^(?:[\W\d_]|(?<=:)\w+:)+", "", re.split(r"->|→|=>", text)[-1])
+    if not any(map(str.isalpha, stage)):
         return None
-    standing = Standing(found[0].lastgroup or "")
-    if standing == Standing.SUPERSEDED:
-        return Standing.ACCEPTED if _PARTLY.search(re.split(r"[.;—] ", words)[0]) else standing
-    # As in "Accepted, superseded by 7", but not "Accepted; its cache is superseded by 7".
-    later = re.search(r"[,.;(—–-] ?\W{0,3}(?:(?:now|later|then|since) )?(super[sc].*)", words, re.I)
-    return Standing.SUPERSEDED if later and _is_replaced(later[1]) else standing
-
-
-def superseded_references(document: Document) -> Iterator[str]:
-    """The file name or number of each record that this one replaces as a whole."""
-    passages = [f"supersedes {document.field('supersedes')}", document.field("status")]
-    for node, below in zip(document.nodes, document.nodes[1:], strict=False):
-        if node.type == "heading" and _SUPERSEDES.match(f"{node.text} 0"):
-            passages.append(f"supersedes {below.source}")
-    passages += [n.source for node in document.nodes for n in node.walk() if n.type != "code"]
-    for passage in passages:
-        for verb in _SUPERSEDES.finditer(passage):
-            position, references = verb.end(), []
-            while found := _NEXT_REFERENCE.match(passage, position):
-                # A bare number before a word is a count, as in "supersedes 2 scripts".
-                if found[0].isdigit() and re.match(r" (?!and)\w", passage[found.end() :]):
-                    break
-                references.append(found["link"] or found["name"])
-                position = found.end()
-                if not (joined := _AND.match(passage, position)):
-                    break
-                position = joined.end()
-            before = re.split(r"[.;\n]", passage[max(0, verb.start() - 40) : verb.start()])[-1]
-            after = re.split(r"[.;]\s|\n(?=\W)", passage[position : position + 200])[0]
-            if not _NARROWED.match(after) and not _PARTLY.search(f"{before} {after}"):
-                yield from references
+    if (replaced := _REPLACED.search(stage)) and not _is_partial(stage[replaced.end() - 1 :]):
+        return Standing.SUPERSEDED
+    stage = _LINK_TARGET.sub("", stage)
+    found = _STATUS_WORD.match(stage)
+    if re.match(r"part\w+ super[sc]", stage, re.I) or (found and found["superseded"]):
+        return Standing.ACCEPTED if _is_partial(stage) else Standing.SUPERSEDED
+    # A template's list of choices, left as it was.
+    if not found or _STATUS_WORD.match(re.sub(r"^\W*[|/]\W*", "", stage[found.end() :])):
+        return Standing.UNKNOWN
+    return Standing(found.lastgroup or "")

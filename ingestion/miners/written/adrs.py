@@ -1,67 +1,38 @@
 """Architecture decision records: one candidate each, with status and supersession honoured."""
 
-import posixpath
 import re
-from collections import defaultdict
-from dataclasses import dataclass
-from urllib.parse import unquote
+from collections.abc import Callable
 
-from contexts.content import shorten
+from contexts.content import first_few, shorten
 from contexts.values import MAX_SUMMARY, Content, Evidence, Kind, Source, fingerprint
 from ingestion.miners.code import Code
+from ingestion.miners.docs import doc_passages
 from ingestion.miners.files import is_doc
 from ingestion.miners.prose import sentences, word_count
-from ingestion.miners.written.adr_status import (
-    Standing,
-    standing_of,
-    status_texts,
-    superseded_references,
+from ingestion.miners.written.adr_status import Standing, status_texts
+from ingestion.miners.written.document import Document, Node, as_text, plain, shares_subject
+from ingestion.miners.written.records import (
+    DECISION,
+    LABELLED,
+    Record,
+    may_hold_records,
+    read_records,
+    record_number,
+    section,
 )
-from ingestion.miners.written.document import (
-    Document,
-    Node,
-    as_text,
-    plain,
-    read_document,
-    shares_subject,
-)
+from ingestion.miners.written.supersession import link_successors
 from proposals.candidate import Candidate
 
 SCORE = 0.9
 _MAX_DECISION = 1_200
 _MAX_BACKGROUND = 600
 _MAX_EVIDENCE_LINES = 40
+_NAMES_SHOWN = 5
 
-_PATH = re.compile(
-    r"(?:^|/)\.?(?:[\w-]*[-_ ])?(?:adrs?|decisions|decision[-_ ]?(?:records?|logs?))/"
-    r"|(?:^|/)adr[-_ ]?\d[^/]*$|(?:^|/)architecture/\d{3,4}[-_][^/]*$",
-    re.I,
-)
-_NOT_A_RECORD = re.compile(
-    r"(?:(?:\w+-)?adr|[\W\d_x])*+template|_?(?:readme|index|toc|summary|sidebar|agents|claude)(?:\..*)?",
-    re.I,
-)
-_NUMBER = re.compile(
-    r"^\W?(?:(?:(?:\w+-)?adr|(?:architecture )?decision(?: record)?)[\s_#:-]*\d[\d.-]*\W*?\s"
-    r"|adr ?[:-]\s"
-    r"|\d+\s?[.:)–—-]\s*(?!\d)|0\d+\s)[\s:–—-]*",
-    re.I,
-)
-_DECISION = re.compile(
-    r"(?:(?:the|final|our|architecture) )?"
-    r"(?:decisions?(?: (?:outcomes?|made|taken|summary|and .*))?"
-    r"|outcome|resolution|chosen (?:option|solution)|entscheidung(?:sergebnis)?"
-    r"|(?:résultat de la )?décisions?|decisi[oó]n(?:es)?|decisão|decisione|besluit|решение"
-    r"|決定(?:事項|内容)?|决[定策]|결정(?: ?사항)?)(?:\s*[:：(（–—].*| \d+\b.*)?",
-    re.I,
-)
 _BACKGROUND = re.compile(
     r"[ck]ontext|problem|background|motivation|контекст|背景|コンテキスト|배경", re.I
 )
-_PROPOSAL = re.compile(r"proposal|(?:proposed )?solution|what|summary|abstract", re.I)
 _REASONS = re.compile(r"rationale|justification|reasons?\b|why\b|begründung|理由", re.I)
-_AFTERMATH = re.compile(r"consequences|confirmation|pros and cons|alternatives|options", re.I)
-_LABELLED = re.compile(r"(?:\*\*)?([^\W\d][\w ]{1,30}?)(?::\*\*|\*\*:|:|\*\*$)\s*(.*)", re.S)
 _CHOSEN = re.compile(
     r"(?:chosen (?:option|alternative|solution)|option choisie|gewählte option)(?: is)?\s*:?\s*"
     r"(?P<option>.+?)(?:,? (?:because|since|as it|car|parce que|weil)\b|\.\s|\.?$)",
@@ -76,117 +47,24 @@ _REFUSES = re.compile(
 _UNFILLED = re.compile(r"\{.*\}|\[.*\]|tb[dc]\W*|todo\W*|the change that we.re proposing.*", re.I)
 
 
-@dataclass
-class Record:
-    path: str
-    title: str
-    standing: Standing | None
-    document: Document
-    decision: list[Node]
-    successor: "Record | None" = None
-
-    @property
-    def name(self) -> str:
-        return _name(self.path)
-
-
-def _name(path: str) -> str:
-    """A record's file name or, for `0007-cache/README.md`, its folder's."""
-    folder, name = posixpath.split(re.sub(r"\.[a-z]+$", "", path.lower()))
-    return posixpath.basename(folder) if name in ("readme", "index") else name
-
-
-def is_adr(path: str) -> bool:
-    if not (is_doc(path) and _PATH.search(path)):
-        return False
-    name = _name(path)
-    is_index = name not in posixpath.basename(path).lower() and not re.search(r"\d", name)
-    return not is_index and not _NOT_A_RECORD.fullmatch(name)
-
-
-def read_record(path: str, text: str) -> Record:
-    document = read_document(path, text)
-    first = next((node for node in document.nodes if node.type == "heading"), None)
-    is_title = first and not (
-        _DECISION.fullmatch(first.text) or re.fullmatch(r"status|context.*", first.text, re.I)
-    )
-    title = first.text if first and is_title else document.field("title")
-    title = title or re.sub(r"^(?:adr)?[\d_ -]*", "", _name(path)).replace("-", " ").capitalize()
-    decision = _section(document, _DECISION, whole=True)
-    decision = decision or _section(document, _PROPOSAL, whole=True)
-    return Record(path, _NUMBER.sub("", title), standing_of(path, document), document, decision)
-
-
-def _section(document: Document, name: re.Pattern[str], whole: bool = False) -> list[Node]:
-    """What stands under a heading or, in a plain record, after a label such as `Decision:`."""
-    matches = name.fullmatch if whole else name.match
-    nodes = document.nodes
-    for number, node in enumerate(nodes):
-        if node.type == "heading" and matches(re.sub(r"^[\d.]+\s*", "", node.text)):
-            body = []
-            for later in nodes[number + 1 :]:
-                if later.type == "heading" and (
-                    later.level <= node.level or _AFTERMATH.search(later.text) or not number
-                ):
-                    break
-                body.append(later)
-            # A title such as "Decision: use Redis" has the whole record under it.
-            if number and any(inner.text for inner in body):
-                return body
-    for number, node in enumerate(nodes):
-        for offset, line in enumerate(lines := node.source.split("\n")):
-            label = _LABELLED.fullmatch(line) if node.type in ("paragraph", "item") else None
-            if label and matches(label[1]):
-                rest = [label[2], *_until_label(lines[offset + 1 :])]
-                start = node.start + offset
-                own = Node("paragraph", start, start + len(rest) - 1, "\n".join(rest))
-                return [own] if own.text else node.children or nodes[number + 1 : number + 2]
-    return []
-
-
-def _until_label(lines: list[str]) -> list[str]:
-    end = next((n for n, line in enumerate(lines) if _LABELLED.fullmatch(line)), len(lines))
-    return lines[:end]
-
-
-def mine_adrs(code: Code) -> list[Candidate]:
-    paths = sorted(filter(is_adr, code.paths))
-    records = [read_record(path, text) for path, text in code.snapshot.read_texts(paths)]
-    _link_successors(records)
+def mine_adrs(code: Code, notice: Callable[[str], object] | None = None) -> list[Candidate]:
+    texts = code.snapshot.read_texts(sorted(filter(may_hold_records, code.paths)))
+    records = [record for path, text in texts for record in read_records(path, text)]
+    link_successors(records)
+    unread = [
+        record.path if record.log != record.path else f"{record.path} ({record.title})"
+        for record in records
+        if record.standing == Standing.UNKNOWN and not record.successor
+    ]
+    if unread and notice:
+        notice(
+            'Not proposed, since their status could not be read (write "Accepted" for one in '
+            f"force): {first_few(unread, _NAMES_SHOWN)}"
+        )
     found = [candidate for record in records if (candidate := _candidate(record, code))]
     # A record may restate the one that it supersedes word for word, and must not go with it.
     in_force = {digest for c in found if not c.obsolete for digest in c.fingerprints}
     return [c for c in found if not c.obsolete or in_force.isdisjoint(c.fingerprints)]
-
-
-def _link_successors(records: list[Record]) -> None:
-    known = defaultdict(list)
-    for record in records:
-        for key in {record.name, _number(record.name)}:
-            known[key].append(record)
-    for record in records:
-        if record.standing in (Standing.PROPOSED, Standing.ON_HOLD, Standing.REJECTED):
-            continue
-        for reference in superseded_references(record.document):
-            name = _name(unquote(reference))
-            # Numbers restart in each log, and a web address may point to another repository's.
-            same_log = [] if "://" in reference else known.get(_number(name) or name, [])
-            found = known.get(name) or [r for r in same_log if _log(r.path) == _log(record.path)]
-            found = [r for r in found if _log(r.path) == _log(record.path)] or found
-            if len(found) == 1 and found[0] is not record:
-                found[0].successor = record
-
-
-def _number(name: str) -> str:
-    number = re.match(r"(?:adr[-_ ]?)?0*(\d+)(?!\d|-\d\d-\d\d)", name)
-    return f"#{number[1]}" if number else ""
-
-
-def _log(path: str) -> str:
-    """The folder of records that this one belongs to, whatever subfolder it is filed in."""
-    found = _PATH.search(path)
-    inside = found and found[0].endswith("/")
-    return path[: found.end()] if found and inside else posixpath.dirname(path) + "/"
 
 
 def _candidate(record: Record, code: Code) -> Candidate | None:
@@ -196,7 +74,7 @@ def _candidate(record: Record, code: Code) -> Candidate | None:
     if not obsolete and (
         not statement
         or _UNFILLED.fullmatch(statement)
-        or record.standing in (Standing.PROPOSED, Standing.ON_HOLD)
+        or record.standing in (Standing.PROPOSED, Standing.ON_HOLD, Standing.UNKNOWN)
     ):
         return None
     start = decision[0].start if decision else 1
@@ -210,15 +88,24 @@ def _candidate(record: Record, code: Code) -> Candidate | None:
         evidence=(Evidence(Source.ADR, record.path, start, end, quote=quote),),
     )
     # One survives a move and the other an edit, so a record is still known when it is superseded.
-    passages = (f"{record.title} {as_text(decision)}", f"{record.path} {record.title}")
+    heading = record.name if record.log == record.path else record.title
+    passages = (f"{record.title} {as_text(decision)}", f"{record.path} {heading}")
     return Candidate(
         content,
         tuple(map(fingerprint, passages)),
         SCORE,
         code.excerpt(record.path, start, end),
-        group=_log(record.path).rstrip("/") or record.path,
+        group=record.log.rstrip("/") or record.path,
         obsolete=obsolete,
+        overlaps=_overlapping_fingerprints(record, decision, quote),
     )
+
+
+def _overlapping_fingerprints(record: Record, decision: list[Node], quote: str) -> tuple[str, ...]:
+    """Its decision may be stored as a paragraph of a doc, or under the title of its whole log."""
+    title = next((plain(line[2:]) for line in record.document.lines if line[:2] == "# "), "")
+    paragraphs = [passage.text for passage in doc_passages(record.path, quote)]
+    return tuple(map(fingerprint, [f"{title} {as_text(decision)}", *paragraphs]))
 
 
 def _why_obsolete(record: Record, statement: str) -> str:
@@ -236,17 +123,15 @@ def _plain_decision(record: Record) -> list[Node]:
     prose = [node for node in record.document.nodes if node.type == "paragraph"]
     deciding = [node for node in prose if _DECIDES.search(node.text) or _CHOSEN.match(node.text)]
     sections = sum(node.type == "heading" for node in record.document.nodes)
-    is_record = record.standing or (_number(record.name) and sections <= 1)
+    is_record = record.standing or (record_number(record.name) and sections <= 1)
     if not deciding and is_record and not _section_is_empty(record.document):
-        deciding = [
-            n for n in prose if word_count(n.text) > 4 and not _LABELLED.fullmatch(n.source)
-        ]
+        deciding = [n for n in prose if word_count(n.text) > 4 and not LABELLED.fullmatch(n.source)]
     return deciding[:1]
 
 
 def _section_is_empty(document: Document) -> bool:
     """It has a heading for the decision, and nothing under it: nothing was decided."""
-    return any(n.type == "heading" and _DECISION.fullmatch(n.text) for n in document.nodes[1:])
+    return any(n.type == "heading" and DECISION.fullmatch(n.text) for n in document.nodes[1:])
 
 
 def _statement(decision: list[Node]) -> str:
@@ -297,13 +182,13 @@ def _why(record: Record, decision: list[Node], statement: str) -> str:
     decided = as_text(node for node in decision if node.type != "code")
     if statement in _summary(record.title, statement):
         decided = decided.removeprefix("- ").removeprefix(statement).strip()
-    reasons = [node for node in _section(document, _REASONS) if node not in decision]
-    background = as_text(n for n in reasons or _section(document, _BACKGROUND) if n.type != "code")
-    # A reader must know of an amendment, or of a status in words that we do not know.
+    reasons = [node for node in section(document, _REASONS) if node not in decision]
+    background = as_text(n for n in reasons or section(document, _BACKGROUND) if n.type != "code")
+    # A reader must know of an amendment.
     notes = [
         f"Status: {plain(text)}"
         for text in status_texts(document)
-        if record.standing is None or re.search(r"amended|super[sc]ee?ded", text, re.I)
+        if re.search(r"amended|super[sc]ee?ded", text, re.I)
     ]
     parts = (
         *(shorten(note, _MAX_BACKGROUND) for note in notes[:1]),
@@ -322,7 +207,7 @@ def _whole_sentences(text: str, limit: int) -> str:
 
 def _scope(record: Record, decision: str, code: Code) -> tuple[str, ...]:
     """The code that the decision names or else, in a monorepo, the package that keeps the log."""
-    logs = _log(record.path)
+    logs = record.log
     named = [
         path
         for path in code.named_files(decision, near=record.path)

@@ -30,6 +30,7 @@ _EMPHASIS = re.compile(
     r"|(?<![\w*/])([*_])(?=[^\W_])([^*_`]{1,200})(?<![\s/])\2(?![\w*])"
 )
 _ORNAMENT = re.compile(r"^(?:\[[ xX]\]|\[![A-Z]+\]|[\s\u2600-\u27bf\U0001f000-\U0001faff\ufe0f])+")
+_MARK = re.compile(r"[\s*_]*([\u2600-\u27bf\U0001f000-\U0001faff]\ufe0f?)")
 _TAG_LINE = re.compile(r"\s*</?(?!pre\b|script\b|style\b)[\w-]+(?: [^<>]*)?>\s*")
 
 
@@ -44,6 +45,17 @@ class Node:
     # A heading's depth, or for an item whether its list is numbered.
     level: int = 0
     children: list["Node"] = field(default_factory=list)
+    # For a row: its cells, and those of its table's header.
+    cells: tuple[str, ...] = ()
+    header: tuple[str, ...] = ()
+
+    @property
+    def mark(self) -> str:
+        return _mark(self.source)
+
+    @property
+    def marked_text(self) -> str:
+        return f"{self.mark} {self.text}".strip()
 
     @cached_property
     def text(self) -> str:
@@ -110,10 +122,24 @@ def _nodes(branches: Iterable["SyntaxTreeNode"]) -> Iterator[Node]:
                 opens = children and children[0].type in ("paragraph", "heading")
                 source = children.pop(0).source if opens else ""
                 yield Node("item", first + 1, end, source, branch.markup in ".)", children)
-            case "tr":
-                yield Node("row", first + 1, end, " | ".join(map(_inline, branch.children)))
+            case "table":
+                yield from _rows([row for part in branch.children for row in part.children])
             case _:
                 yield from _nodes(branch.children)
+
+
+def _rows(rows: list["SyntaxTreeNode"]) -> Iterator[Node]:
+    sources = [[_inline(cell) for cell in row.children] for row in rows]
+    header, *cells = (tuple(f"{_mark(s)} {plain(s)}".strip() for s in row) for row in sources)
+    for row, source, own in zip(rows[1:], sources[1:], cells, strict=True):
+        first, end = row.map or (0, 0)
+        yield Node("row", first + 1, end, " | ".join(source), cells=own, header=header)
+
+
+def _mark(source: str) -> str:
+    """The symbol that opens a line, such as a cross, which may be all that says "do not"."""
+    found = _MARK.match(source)
+    return found[1] if found else ""
 
 
 def _inline(branch: "SyntaxTreeNode") -> str:
@@ -128,16 +154,17 @@ def plain(source: str) -> str:
     return " ".join(_ORNAMENT.sub("", text).split())
 
 
-def as_text(nodes: Iterable[Node], indent: str = "") -> str:
+def as_text(nodes: Iterable[Node], indent: str = "", *, marked: bool = False) -> str:
     """Nodes as readable lines, with their lists and code."""
     lines = []
     for node in nodes:
         if node.type == "code":
             lines.append(f"```\n{node.source}\n```")
         elif node.text:
-            lines.append(f"{indent}{'- ' * (node.type in ('item', 'row'))}{node.text}")
+            text = node.marked_text if marked else node.text
+            lines.append(f"{indent}{'- ' * (node.type in ('item', 'row'))}{text}")
         if node.children:
-            lines.append(as_text(node.children, indent + "  "))
+            lines.append(as_text(node.children, indent + "  ", marked=marked))
     return "\n".join(lines)
 
 

@@ -2,84 +2,136 @@
 
 import posixpath
 import re
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass
 
 from contexts.values import Content, Evidence, Kind, Source, fingerprint
+from ingestion.git import Snapshot
 from ingestion.miners.code import Code
-from ingestion.miners.files import is_doc
+from ingestion.miners.files import is_doc, is_teams_own
 from ingestion.miners.written.document import Document, read_document
 from ingestion.miners.written.splitting import Rule, split_rules
-from ingestion.rulefiles.formats import FORMATS, RuleFormat, format_of
+from ingestion.rulefiles.formats import format_of
 from ingestion.rulefiles.globs import scopes_of, stated_globs
 from proposals.candidate import Candidate
 
 SCORE = 0.8
+# Below the queue's floor, so that it starts unticked in its group.
+DESCRIPTION_SCORE = 0.2
 # As far as Claude Code follows `@path`.
 _IMPORT_HOPS = 4
-_IMPORT = re.compile(r"`[^`]*`|(?<!\S)@([\w./-]+\.mdc?)\b")
+_IMPORT = re.compile(r"`[^`]*`|(?<!\S)@([\w./-]+\.(?:mdc?|markdown|txt|rst))\b")
 # Imported for background: they are not written as rules.
-_BACKGROUND = re.compile(r"(?:^|/)(?:readme|changelog)[^/]*$", re.I)
+_BACKGROUND = re.compile(r"(?:^|/)(?:readme|changelog|requirements)[^/]*$", re.I)
+# Files copied from another client often keep its key, and still mean it.
+_GLOB_KEYS = ("paths", "globs", "applyto")
+
+
+@dataclass(frozen=True)
+class StatedRule:
+    rule: Rule
+    # Empty for the whole repository.
+    scope: tuple[str, ...]
+    evidence: Evidence
+
+
+def stated_rules(code: Code) -> dict[str, list[StatedRule]]:
+    """Every place where a rule is stated, by the fingerprint of its own words."""
+    found = defaultdict(list)
+    for path, document, scope in _rule_files(code):
+        for rule in split_rules(document.nodes):
+            quote = document.quote(rule.start, rule.end)
+            evidence = Evidence(Source.RULE, path, rule.start, rule.end, quote=quote)
+            stated = StatedRule(rule, scope or _folders_in_heading(rule, code), evidence)
+            found[fingerprint(rule.passage)].append(stated)
+    return found
+
+
+def joint_scope(places: list[StatedRule]) -> tuple[str, ...]:
+    scopes = [place.scope for place in places]
+    return tuple(dict.fromkeys(path for scope in scopes for path in scope)) if all(scopes) else ()
+
+
+def overlapping_fingerprints(rule: Rule) -> tuple[str, ...]:
+    """Stored fingerprints may stand for a whole list, and begin with "not" under a "Don't"."""
+    passages = (rule.passage, *rule.overlapping)
+    return tuple(fingerprint(sign + passage) for passage in passages for sign in ("", "not "))
 
 
 def mine_rules(code: Code) -> list[Candidate]:
     """One candidate for each rule, however many clients' files repeat it."""
-    found: dict[str, Candidate] = {}
-    for path, document, scope in _rule_files(code):
-        one_topic = not any(path.endswith(rule_format.files) for rule_format in FORMATS)
-        for rule in split_rules(document.nodes, one_topic=one_topic):
-            digest = fingerprint(rule.passage)
-            quote = document.quote(rule.start, rule.end)
-            content = Content(
-                kind=Kind.CONVENTION,
-                summary=rule.summary,
-                why=rule.why,
-                scope_paths=scope or _folders_in_heading(rule, code),
-                evidence=(Evidence(Source.RULE, path, rule.start, rule.end, quote=quote),),
-            )
-            if first := found.get(digest):
-                found[digest] = replace(first, content=_joined(first.content, content))
-            else:
-                excerpt = code.excerpt(path, rule.start, rule.end)
-                found[digest] = Candidate(content, (digest,), SCORE, excerpt, group=path)
-    return list(found.values())
+    found = []
+    for digest, places in stated_rules(code).items():
+        # The same words under other headings may be another rule, or the opposite one.
+        variants = defaultdict(list)
+        for place in places:
+            variants[fingerprint(f"{place.rule.introduction} {place.rule.passage}")].append(place)
+        for number, (variant, alike) in enumerate(variants.items()):
+            digests = (variant,) if number else tuple(dict.fromkeys((digest, variant)))
+            found.append(_candidate(alike, digests, code))
+    return found
 
 
-def _joined(first: Content, again: Content) -> Content:
-    everywhere = not (first.scope_paths and again.scope_paths)
-    scope = () if everywhere else tuple(dict.fromkeys(first.scope_paths + again.scope_paths))
-    return replace(first, scope_paths=scope, evidence=first.evidence + again.evidence)
+def _candidate(places: list[StatedRule], digests: tuple[str, ...], code: Code) -> Candidate:
+    rule, path = places[0].rule, places[0].evidence.path or ""
+    evidence = tuple(dict.fromkeys(place.evidence for place in places))
+    return Candidate(
+        Content(Kind.CONVENTION, rule.summary, rule.why, joint_scope(places), evidence=evidence),
+        digests,
+        DESCRIPTION_SCORE if rule.is_description else SCORE,
+        code.excerpt(path, rule.start, rule.end),
+        group=path,
+        overlaps=overlapping_fingerprints(rule),
+    )
 
 
 def _rule_files(code: Code) -> Iterator[tuple[str, Document, tuple[str, ...]]]:
     """Each rule file with its scope, and then the files that it imports, which share that scope."""
-    placed = {path: place for path in sorted(code.paths) if (place := format_of(path))}
-    for first, (rule_format, base) in placed.items():
+    linked = dict(_linked_files(code.snapshot))
+    for name in sorted(code.paths | linked.keys()):
+        if not (place := format_of(name)):
+            continue
+        first = linked.get(name, name)
         waiting, seen = deque([(first, 0)]), {first}
         scope = None
         while waiting:
             path, hops = waiting.popleft()
             document = read_document(path, code.snapshot.text(path) or "")
             if scope is None:
-                scope = scopes_of(_globs(document, rule_format), base, code.snapshot.files)
+                globs = stated_globs(document.front_matter, place[0].glob_key, *_GLOB_KEYS)
+                scope = scopes_of(globs, place[1], code.snapshot.files)
             yield path, document, scope
             for imported in _imports(path, document) if hops < _IMPORT_HOPS else ():
-                if imported in code.paths and imported not in placed and imported not in seen:
+                imported = linked.get(imported, imported)
+                if imported in code.paths and imported not in seen:
                     seen.add(imported)
                     waiting.append((imported, hops + 1))
 
 
-def _globs(document: Document, rule_format: RuleFormat) -> list[str]:
-    # Files copied from another client often keep its key, and still mean it.
-    return stated_globs(document.front_matter, rule_format.glob_key, "paths", "globs", "applyto")
+def _linked_files(snapshot: Snapshot) -> Iterator[tuple[str, str]]:
+    """The name under which a client finds a file through a symbolic link, and the file."""
+    for link in filter(is_teams_own, snapshot.links):
+        target = link
+        for _ in range(_IMPORT_HOPS):
+            if target in snapshot.links:
+                target = _beside(target, snapshot.links[target])
+        if target in snapshot.files:
+            yield link, target
+        elif posixpath.basename(link).startswith(".") or format_of(f"{link}/a.md"):
+            inside = (path for path in snapshot.files if path.startswith(f"{target}/"))
+            yield from ((link + path.removeprefix(target), path) for path in inside)
+
+
+def _beside(path: str, relative: str) -> str:
+    return posixpath.normpath(posixpath.join(posixpath.dirname(path), relative))
 
 
 def _imports(path: str, document: Document) -> Iterator[str]:
     for node in (inner for outer in document.nodes for inner in outer.walk()):
         for name in _IMPORT.findall(node.source) if node.type != "code" else ():
             if name and not _BACKGROUND.search(name):
-                yield posixpath.normpath(posixpath.join(posixpath.dirname(path), name))
+                yield _beside(path, name)
 
 
 def _folders_in_heading(rule: Rule, code: Code) -> tuple[str, ...]:

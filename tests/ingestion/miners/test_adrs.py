@@ -5,7 +5,8 @@ import pytest
 from contexts.models import Context
 from ingestion.git import Snapshot
 from ingestion.miners.code import Code
-from ingestion.miners.written.adrs import is_adr, mine_adrs, read_record
+from ingestion.miners.written.adrs import mine_adrs
+from ingestion.miners.written.records import is_adr, read_records
 from ingestion.repositories.connect import connect_repository
 from ingestion.scanning.scanner import scan_now
 from proposals.models import Action, Proposal
@@ -142,16 +143,22 @@ def test_a_title_that_names_the_losing_option_is_not_the_summary(mine):
         ("~~Accepted~~ Deprecated", "deprecated"),
         ("Proposed → Accepted", "accepted"),
         ("- 2023-01-01 Proposed\n- 2023-02-01 Accepted", "accepted"),
-        ("Not accepted", "proposed"),
+        ("Not accepted", "unknown"),
+        ("Nicht angenommen", "unknown"),
+        ("未承認", "unknown"),
+        ("承認されていない", "unknown"),
+        ("🟥 **DISCARDED**", "unknown"),
+        ("Approved pending legal review", "unknown"),
+        ("Accepted\n\nDiscarded 2024-05-01", "unknown"),
         ("![status](https://img.shields.io/badge/status-rejected-red)", "rejected"),
-        ("Proposed | Accepted | Deprecated", None),
+        ("Proposed | Accepted | Deprecated", "unknown"),
         ("```\nstatus: rejected\n```", None),
         ("Abgelehnt", "rejected"),
         ("承認済み", "accepted"),
     ],
 )
 def test_status_sections(status, standing):
-    assert read_record("adr/1-a.md", nygard("A", "We will.", status)).standing == standing
+    assert read_records("adr/1-a.md", nygard("A", "We will.", status))[0].standing == standing
 
 
 @pytest.mark.parametrize(
@@ -167,7 +174,7 @@ def test_status_sections(status, standing):
 )
 def test_status_headers(header):
     text = f"# A\n\n{header}\n\n## Decision\n\nWe will.\n"
-    assert read_record("adr/1-a.md", text).standing == "superseded"
+    assert read_records("adr/1-a.md", text)[0].standing == "superseded"
 
 
 @pytest.mark.parametrize(
@@ -233,6 +240,32 @@ def test_scope_is_the_code_that_is_named_or_the_package_that_keeps_the_log(mine)
     named = nygard("Money", "Amounts in `pay/money.py` are integers.")
     found = mine({"adr/1-a.md": named, "pay/money.py": "", "web/docs/adr/1-a.md": REDIS})
     assert [c.content.scope_paths for c in found] == [("pay/money.py",), ("web/",)]
+
+
+def test_the_scan_names_records_whose_status_it_cannot_read(owner, tmp_path):
+    checkout = GitRepo(tmp_path / "shop")
+    checkout.commit({"adr/1-a.md": nygard("A", "We will use Bazel.", "Not approved")})
+    shop = connect_repository(replace(owner, is_operator=True), str(checkout)).repository
+    [notice] = scan_now(shop).notices
+    assert "adr/1-a.md" in notice and not Proposal.objects.exists()
+
+
+@pytest.mark.parametrize("path", ["DECISIONS.md", "docs/adr/log.md"])
+def test_a_log_in_one_file_gives_each_record_in_force(mine, path):
+    entries = [REDIS, KAFKA, nygard("8. API", "We will use SOAP.", "Rejected")]
+    found = mine({path: "# Log\n\n" + "".join(entries).replace("# ", "## ")})
+    assert [(c.content.summary, bool(c.obsolete)) for c in found] == [
+        ("We will use Redis for the queue.", True),
+        ("We will use Kafka for the queue.", False),
+        ("API: We will use SOAP.", True),
+    ]
+
+
+def test_only_accepted_rfcs_are_proposed(mine):
+    rfc = "---\nstatus: {}\n---\n# Summary\n\nWe store {} as cents.\n\n# Motivation\n\nRounding.\n"
+    statuses = {"prices": "accepted", "fees": "rejected", "taxes": ""}
+    found = mine({f"rfcs/0001-{name}.md": rfc.format(s, name) for name, s in statuses.items()})
+    assert [c.content.summary for c in found if not c.obsolete] == ["We store prices as cents."]
 
 
 def test_other_documents_are_left_to_other_miners():

@@ -5,10 +5,11 @@ from hypothesis import strategies as st
 from ingestion.git import Snapshot
 from ingestion.miners.code import Code
 from ingestion.miners.written import is_written_on_purpose
-from ingestion.miners.written.adrs import read_record
 from ingestion.miners.written.document import read_document
+from ingestion.miners.written.records import read_records
 from ingestion.miners.written.rules import mine_rules
 from ingestion.miners.written.splitting import split_rules
+from proposals.spread import QUEUE_FLOOR
 from tests.gitrepo import GitRepo
 
 RULE = "- Never log a card number.\n"
@@ -27,7 +28,7 @@ def mine(tmp_path):
 
 
 def split(text):
-    return list(split_rules(read_document("AGENTS.md", text).nodes, one_topic=False))
+    return list(split_rules(read_document("AGENTS.md", text).nodes))
 
 
 @pytest.mark.parametrize(
@@ -51,6 +52,9 @@ def split(text):
         (".github/instructions/a.instructions.md", "applyTo: '**'", ()),
         (".windsurf/rules/a.md", "trigger: glob\nglobs: a/**", ("a/**",)),
         (".devin/rules/a.md", "trigger: always_on\nglobs: a/**", ()),
+        (".ruler/AGENTS.md", "", ()),
+        ("web/.ruler/style.md", "", ("web/",)),
+        (".kiro/steering/a.md", "inclusion: fileMatch\nfileMatchPattern: 'a/**'", ("a/**",)),
         (".clinerules/a.md", "paths:\n- a/**", ("a/**",)),
     ],
 )
@@ -64,43 +68,89 @@ def test_each_format_gives_its_scope(mine, path, front_matter, scope):
 
 def test_a_page_about_agents_is_no_rule_file():
     paths = ["docs/agents.md", "rules/a.md", "CLAUDE.local.md", ".clinerules/workflows/release.md"]
-    assert not any(map(is_written_on_purpose, paths))
+    assert not any(is_written_on_purpose(path, RULE) for path in paths)
 
 
 @pytest.mark.parametrize(
     ("text", "summaries"),
     [
         ("## Migrations\n- Keep them reversible", ["Migrations: Keep them reversible"]),
-        ("## Don't\n- Use floats for money", ["Avoid: Use floats for money"]),
-        ("## Don't\n- Never use floats", ["Never use floats"]),
-        (
-            "## Do's and Don'ts\n- ✅ Use the ORM\n- ❌ Use raw SQL",
-            ["Use the ORM", "Avoid: Use raw SQL"],
-        ),
+        ("## Don't\n- Use floats for money", ["Don't: Use floats for money"]),
+        ("# Älä koskaan\n## Maksut\n- Yritä uudelleen", ["Älä koskaan > Maksut: Yritä uudelleen"]),
+        ("# CLAUDE.md\n## ❌\n- Use raw SQL", ["❌: Use raw SQL"]),
+        ("- ✅ Use the ORM\n- ❌ Use raw SQL", ["✅ Use the ORM", "❌ Use raw SQL"]),
         (
             "**Never:**\n- Commit secrets\n- Push to main",
             ["Never: Commit secrets", "Never: Push to main"],
         ),
         (
-            "When adding a route:\n- Add a test\n- Update the schema",
-            ["When adding a route: Add a test", "When adding a route: Update the schema"],
+            "**Verboten**\n\nZahlungen einfach wiederholen.",
+            ["Verboten: Zahlungen einfach wiederholen."],
         ),
+        ("- Yapma:\n  - Ödemeyi yeniden dene", ["Yapma: Ödemeyi yeniden dene"]),
+        (
+            "These are all off limits.\n- Retry a failed charge",
+            ["These are all off limits.", "These are all off limits: Retry a failed charge"],
+        ),
+        (
+            "| Don't | Do instead |\n|-|-|\n| Store floats | Use cents |",
+            ["Don't: Store floats; Do instead: Use cents"],
+        ),
+        ("Supported:\n- Linux\n- Mac OS", ["Supported: Linux; Mac OS"]),
         ("To release:\n1. Bump the version\n2. Tag it", ["To release: Bump the version; Tag it"]),
         ("Run the tests with:\n```sh\nmake test\n```", ["Run the tests with: `make test`"]),
         ("Use tabs to indent\nNever use var", ["Use tabs to indent", "Never use var"]),
+        (
+            "Never send orders to\nRedis from a request.",
+            ["Never send orders to Redis from a request."],
+        ),
         ("<rules>\n• Use **uv**, see [it](x.md)\n</rules>", ["Use uv, see it"]),
         ("- Keep `__init__.py` and **/*.ts empty", ["Keep `__init__.py` and **/*.ts empty"]),
         (
             "- 禁止直接修改订单表\n- Логи хранятся неделю",
             ["禁止直接修改订单表", "Логи хранятся неделю"],
         ),
-        ("You are an expert in Python.\n\nThis file provides guidance you must follow.", []),
-        ("## Layout\n- `pay/` - the payment code\n- `web/` - the site", []),
         ("```\n- Never do this\n```\n<!-- Never do that -->", []),
     ],
 )
 def test_rules_stand_alone(text, summaries):
     assert [rule.summary for rule in split(text)] == summaries
+
+
+def test_descriptions_are_offered_below_the_floor(mine):
+    text = "You are an expert.\n\n## Layout\n- `pay/` - payments\n## SQL\n- Tables are plural"
+    found = mine({"AGENTS.md": text})
+    assert [candidate.score >= QUEUE_FLOOR for candidate in found] == [False, False, True]
+
+
+def test_long_headings_are_all_kept():
+    heading = "Payments, refunds and everything else that touches the bank " * 2
+    [rule] = split(f"# Never\n## {heading}\n### {heading}\n- Retry a failed charge")
+    assert rule.summary.startswith("Never: Pay") and rule.summary.endswith("Retry a failed charge")
+    assert heading.strip() in rule.why
+
+
+def test_the_same_words_under_opposite_headings_are_two_rules(mine):
+    found = mine(
+        {"AGENTS.md": "## In Go\n- Indent with tabs\n## Never in YAML\n- Indent with tabs"}
+    )
+    assert len(found) == 2 and not {*found[0].fingerprints} & {*found[1].fingerprints}
+
+
+@pytest.mark.parametrize(
+    ("link", "target", "file"),
+    [
+        ("CLAUDE.md", "docs/AGENT.md", "docs/AGENT.md"),
+        ("AGENTS.md", ".ai/instructions.md", ".ai/instructions.md"),
+        (".claude/rules", "../shared", "shared/logs.md"),
+    ],
+)
+def test_a_linked_file_has_the_scope_of_the_link(mine, tmp_path, link, target, file):
+    (tmp_path / "shop" / link).parent.mkdir(exist_ok=True)
+    (tmp_path / "shop" / link).symlink_to(target)
+    GitRepo(tmp_path / "shop").git("add", link)
+    [found] = mine({file: RULE})
+    assert (found.content.scope_paths, [e.path for e in found.content.evidence]) == ((), [file])
 
 
 def test_what_does_not_fit_in_the_summary_is_kept():
@@ -117,7 +167,7 @@ def test_a_rule_in_several_files_is_one_candidate(mine):
 def test_a_rule_is_known_after_it_is_moved_renumbered_or_put_under_a_new_heading(mine):
     [before] = mine({"AGENTS.md": "## Pay\n1. Never log a card\n   number."})
     after = mine({"AGENTS.md": None, "CLAUDE.md": f"## Logs\n- Use JSON lines.\n{RULE}"})
-    assert after[1].fingerprints == before.fingerprints
+    assert after[1].fingerprints[0] == before.fingerprints[0]
 
 
 def test_imported_files_share_the_scope_of_their_importer(mine):
@@ -129,7 +179,8 @@ def test_imported_files_share_the_scope_of_their_importer(mine):
             "pay/README.md": "- Always star us.",
         }
     )
-    assert [(c.group, c.content.scope_paths) for c in found] == [("pay/docs/a.md", ("pay/",))]
+    imported = [(c.group, c.content.scope_paths) for c in found if c.group != "pay/CLAUDE.md"]
+    assert imported == [("pay/docs/a.md", ("pay/",))]
 
 
 PIECES = ["# ", "## Decision", "## Status", "- ", "  - ", "1. ", "\n", "\n\n", ":", "```", "---"]
@@ -150,5 +201,6 @@ PIECES += [
 @given(st.lists(st.sampled_from(PIECES)).map("".join), st.sampled_from(["md", "rst", "adoc"]))
 def test_any_text_is_read_and_cited_within_its_lines(text, suffix):
     spans = [(rule.start, rule.end) for rule in split(text)]
-    spans += [(node.start, node.end) for node in read_record(f"adr/1.{suffix}", text).decision]
+    records = read_records(f"adr/1.{suffix}", text)
+    spans += [(node.start, node.end) for record in records for node in record.decision]
     assert all(1 <= start <= end <= text.count("\n") + 1 for start, end in spans)
