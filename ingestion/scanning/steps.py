@@ -12,7 +12,7 @@ from ingestion.history.store import record_history
 from ingestion.learning import refine_if_configured
 from ingestion.owners.routing import route_proposals, store_code_owners
 from ingestion.scan_runs.run import ScanRun
-from ingestion.scanning.mining import mine_proposals, notice_unread
+from ingestion.scanning.mining import mine_proposals, notice_unread, recheck_rules
 from proposals.queue import refill_if_due
 
 
@@ -29,6 +29,7 @@ STEPS = [
     Step("Storing the file tree", record_tree),
     Step("Following moved code", follow_proposals),
     Step("Re-checking contexts", check_freshness),
+    Step("Re-checking rules", recheck_rules),
     Step("Reading CODEOWNERS", store_code_owners),
     Step("Counting files", record_layout),
 ]
