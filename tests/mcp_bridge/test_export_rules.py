@@ -156,7 +156,7 @@ def test_a_scan_mines_the_text_beside_the_block_and_nothing_from_it(owner, shop,
     checkout.commit()
     scan_now(shop, full=True)
     [mined] = Proposal.objects.all()
-    assert mined.summary == "Always run the linter before you push."
+    assert mined.summary == "Shop: Always run the linter before you push."
 
     approve_proposal(owner, mined.pk)
     export()
