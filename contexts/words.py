@@ -7,9 +7,9 @@ its particles, give overlapping pairs of characters. Nothing in a text is syntax
 
 import re
 import unicodedata
+from collections.abc import Callable
 from functools import cache, lru_cache
 from itertools import chain
-from typing import Any
 
 _UNSPACED = (
     "\u0e00-\u0eff\u1100-\u11ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff"
@@ -69,11 +69,17 @@ def _stem(word: str) -> str:
     word = word.casefold()[:_LONGEST_TERM]
     if not word.isascii():
         word = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFD", word)))
-    return _stemmer().analyze(word)[0]
+    return _stemmer()(word)
 
 
 @cache
-def _stemmer() -> Any:
-    from tantivy import Filter, TextAnalyzerBuilder, Tokenizer
+def _stemmer() -> Callable[[str], str]:
+    try:
+        from tantivy import Filter, TextAnalyzerBuilder, Tokenizer
+    except ImportError:  # It has no build for Windows on Arm.
+        import snowballstemmer
 
-    return TextAnalyzerBuilder(Tokenizer.raw()).filter(Filter.stemmer("english")).build()
+        # A stemmer keeps its word in itself, so threads cannot share one.
+        return lambda word: snowballstemmer.stemmer("english").stemWord(word)
+    analyzer = TextAnalyzerBuilder(Tokenizer.raw()).filter(Filter.stemmer("english")).build()
+    return lambda word: analyzer.analyze(word)[0]

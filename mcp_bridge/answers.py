@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from contexts.access import Actor
+from contexts.models import Repository
 from contexts.retrieval import Answer, Query, retrieve
 from contexts.retrieval.by_scope import depth_in_scopes
 from contexts.retrieval.indexes import current_index
@@ -38,3 +39,8 @@ def answer_exact(actor: Actor, located: Located, query: Query, notes: Sequence[s
     checkout = checkout_view(located.root, located.repository) if located.root else None
     notes = [located.note, *notes] if located.note else notes
     return retrieve(actor, located.repository, query, checkout, notes)
+
+
+def warm_up(actor: Actor, repository: Repository) -> None:
+    """Load the model and build the indexes, so that a conversation's first prompt need not."""
+    retrieve(actor, repository, Query(intent="warm up", written="warm up"))

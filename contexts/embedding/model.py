@@ -5,6 +5,7 @@ import logging
 import threading
 import time
 from concurrent.futures import Future
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -115,6 +116,10 @@ def _loading() -> _Loading:
     name = settings.EMBEDDING_MODEL or DEFAULT_MODEL
     if name.lower() == "off":
         raise ModelUnavailable("TEAMLORE_EMBEDDING_MODEL is off.")
+    if find_spec("onnxruntime") is None:
+        raise ModelUnavailable(
+            "onnxruntime has no build for this platform and Python. Python 3.13 has one."
+        )
     with _lock:
         last = _loadings.get(name)
         if last is None or (last.failure and time.monotonic() > last.started + _RETRY_SECONDS):

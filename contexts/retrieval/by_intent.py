@@ -13,6 +13,10 @@ from contexts.words import search_terms
 
 # How long one request may spend embedding contexts that have no vector yet.
 _EMBEDDING_SECONDS = 3
+# A hook has little time: it waits this long for the model, and again for vectors.
+_HURRIED_SECONDS = 0.5
+# Nor does it wait for more contexts than these to be read into the index.
+_MOST_READ_IN_A_HURRY = 3_000
 _MOST_WORDS = 64
 # The model would take these openings of a task for part of its topic.
 _TASK_VERB = re.compile(r"^(?:add|implement)\s+(?=\S)", re.IGNORECASE)
@@ -43,17 +47,32 @@ class Relevance:
 class Intent:
     """A text that is searched for, analysed once for any number of indexes."""
 
-    def __init__(self, text: str, *, by_meaning: bool = True) -> None:
+    def __init__(self, text: str, *, by_meaning: bool = True, hurried: bool = False) -> None:
+        self._hurried = hurried
         self.words = search_terms(text)[:_MOST_WORDS]
         self.warnings: list[str] = []
         self._model: Model | None = None
         try:
-            if by_meaning and self.words and (model := load_model()).understands(text):
-                self._model = model
+            if by_meaning and self.words:
+                model = load_model(_HURRIED_SECONDS) if hurried else load_model()
+                self._model = model if model.understands(text) else None
         except ModelUnavailable as error:
             self.warnings.append(str(error))
         self._vector = self._model.embed(_TASK_VERB.sub("", text)) if self._model else None
-        self._deadline = time.monotonic() + _EMBEDDING_SECONDS
+        self._deadline = time.monotonic() + (_HURRIED_SECONDS if hurried else _EMBEDDING_SECONDS)
+
+    def can_search(self, index: RepositoryIndex) -> bool:
+        """False if the answer is hurried and a large index has yet to be built."""
+        if not self._hurried or (texts := index.text_index()).is_built:
+            return True
+        if not index.derived("is large", index.rows[_MOST_READ_IN_A_HURRY:].exists):
+            return True
+        if self._model:
+            texts.build_in_background(self._model)
+        return False
+
+    def has_meaning_for(self, index: RepositoryIndex) -> bool:
+        return self._model is not None and index.text_index().is_mostly_embedded
 
     def relevance(self, index: RepositoryIndex) -> Relevance:
         texts = index.text_index()

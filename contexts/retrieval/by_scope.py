@@ -9,7 +9,7 @@ from contexts.scope import covers, is_glob, same_symbol, symbol_parts
 from contexts.scope_keys import AT, SYMBOL, TAG, UNDER, WIDE, prefixes
 
 # Closeness. A folder or glob around the path scores by its depth, below all of these.
-SAME_SYMBOL, RELATED_SYMBOL, SAME_PATH, INSIDE_PATH = 2_000, 1_500, 1_000, 500
+SAME_SYMBOL, RELATED_SYMBOL, SAME_PATH, USES_SYMBOL, INSIDE_PATH = 2_000, 1_500, 1_000, 900, 500
 # Languages that are not named like their files' suffix.
 _LANGUAGES = {
     **{"py": "python", "rs": "rust", "rb": "ruby", "kt": "kotlin", "cs": "c#", "cpp": "c++"},
@@ -23,9 +23,13 @@ class ScopeHit(NamedTuple):
     entry: ScopeEntry
     # The path or symbol that was asked about; empty for repository-wide knowledge.
     asked: str
+    # Set if the caller found the context, rather than its scope.
+    label: str = ""
 
     @property
     def reason(self) -> str:
+        if self.label:
+            return self.label
         if not self.asked:
             return "applies everywhere"
         if self.entry.scope.rstrip("/") == self.asked:
@@ -53,9 +57,12 @@ def match_scope(
 
 
 def repository_wide(index: RepositoryIndex) -> dict[int, ScopeHit]:
-    entries = index.entries([WIDE, AT])
-    everywhere = [entry for entry in entries[AT] if entry.scope == "**"]
-    return {p.context_id: ScopeHit(0, p, "") for p in entries[WIDE] + everywhere}
+    def read() -> dict[int, ScopeHit]:
+        entries = index.entries([WIDE, AT])
+        everywhere = [entry for entry in entries[AT] if entry.scope == "**"]
+        return {entry.context_id: ScopeHit(0, entry, "") for entry in entries[WIDE] + everywhere}
+
+    return index.derived("repository wide", read)
 
 
 def by_tags(index: RepositoryIndex, paths: Sequence[str]) -> list[int]:

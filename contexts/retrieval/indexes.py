@@ -5,9 +5,9 @@ been read before is still true, so a warm request costs this one query.
 """
 
 import threading
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from datetime import datetime
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from django.db import connection
 
@@ -17,6 +17,8 @@ from contexts.scope_keys import stored_key
 
 if TYPE_CHECKING:
     from contexts.retrieval.text_index import TextIndex
+
+Value = TypeVar("Value")
 
 _BATCH = 500
 # How much is remembered of an organization, in contexts. Past that the memory starts afresh,
@@ -55,7 +57,7 @@ class RepositoryIndex:
         # Replaced rather than cleared: a read under way then fills the old ones, unseen.
         self._entries: dict[str, list[ScopeEntry]] = {}
         self._contexts: dict[int, Context | None] = {}
-        self._served_ids: list[list[int]] = []
+        self._derived: dict[str, Any] = {}
         with self._lock:
             if self._text:
                 self._changed.update(changed)
@@ -131,12 +133,20 @@ class RepositoryIndex:
 
     def served_ids(self) -> list[int]:
         """The ids of all that is served from here, constraints first."""
-        box = self._served_ids
-        if not box:
+
+        def read() -> list[int]:
             served = self.rows.filter(status=Status.ACTIVE).exclude(freshness=Freshness.GONE)
             rows = sorted((k != "constraint", pk) for k, pk in served.values_list("kind", "pk"))
-            box.append([pk for _, pk in rows])
-        return box[0]
+            return [pk for _, pk in rows]
+
+        return self.derived("served ids", read)
+
+    def derived(self, name: str, build: Callable[[], Value]) -> Value:
+        """What `build` gives, kept until the next write to these contexts."""
+        known = self._derived
+        if name not in known:
+            known[name] = build()
+        return known[name]
 
 
 class OrganizationIndex:

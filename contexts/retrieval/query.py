@@ -1,7 +1,7 @@
 """What is asked and what is answered."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Protocol
 
 from contexts.errors import Invalid
@@ -22,6 +22,10 @@ class Query:
     paths: Sequence[str] = ()
     symbols: Sequence[str] = ()
     intent: str = ""
+    # Text that the agent has just written. Rules with no path that bear on it come last.
+    written: str = ""
+    # Contexts that the caller has found to apply, each with why, such as "a.py uses charge".
+    also: Mapping[int, str] = field(default_factory=dict)
     # Particular contexts, as when an earlier answer shortened them.
     ids: Sequence[int] = ()
     # How many matches earlier answers to the same query have shown.
@@ -29,9 +33,10 @@ class Query:
     # Contexts that the caller already has.
     exclude: Collection[int] = frozenset()
     skip: Callable[[Context], bool] | None = None
-    # Gives the one line that stands for a context whose text the caller has no need of.
+    # May give one line that stands for a context, which the agent has before it anyway.
     brief: Callable[[Context], str | None] = lambda context: None
-    # For text that nobody meant as a query, such as a prompt: only clear matches count.
+    # For text that nobody meant as a query, such as a prompt: of contexts with a path, only
+    # clear matches count, and the answer waits for no index.
     strong_only: bool = False
     # False keeps the embedding model unloaded, for a process that must end soon.
     by_meaning: bool = True
@@ -42,11 +47,12 @@ class Query:
     as_of: int | None = None
 
     def __post_init__(self) -> None:
-        for field, entries in (("paths", self.paths), ("symbols", self.symbols), ("ids", self.ids)):
+        for name in ("paths", "symbols", "ids", "also"):
+            entries = getattr(self, name)
             if len(entries) > MAX_ENTRIES:
-                raise Invalid(field, f"has {len(entries):,} entries; the limit is {MAX_ENTRIES:,}")
+                raise Invalid(name, f"has {len(entries):,} entries; the limit is {MAX_ENTRIES:,}")
             if any(len(str(entry)) > MAX_ENTRY_LENGTH for entry in entries):
-                raise Invalid(field, f"an entry is longer than {MAX_ENTRY_LENGTH:,} characters")
+                raise Invalid(name, f"an entry is longer than {MAX_ENTRY_LENGTH:,} characters")
         if self.offset < 0:
             raise Invalid("offset", "must be 0 or more")
         object.__setattr__(self, "paths", _distinct(self.paths))
@@ -56,7 +62,9 @@ class Query:
 
     @property
     def is_briefing(self) -> bool:
-        return not (self.paths or self.symbols or self.intent or self.ids)
+        return not (
+            self.paths or self.symbols or self.intent or self.ids or self.written or self.also
+        )
 
 
 def _distinct(entries: Iterable[str]) -> tuple[str, ...]:
@@ -81,6 +89,8 @@ class ContextMatch:
     context: Context
     # Why it matched, in words for a person.
     reasons: tuple[str, ...]
+    # Why it applies, for the agent, where its scope does not show that.
+    label: str = ""
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from contexts.models import Context, Freshness
 from contexts.values import Kind
 
 _SCOPES_SHOWN = 4
-_SHORT_WHY = 400
+_SHORT_WHY, _LONG_WHY = 400, 1_500
 
 
 class Detail(IntEnum):
@@ -20,8 +20,12 @@ class Detail(IntEnum):
     FULL = 2
 
 
-def render_context(context: Context, detail: Detail = Detail.SHORT, why_limit: int = 1_500) -> str:
+def render_context(
+    context: Context, detail: Detail = Detail.SHORT, why_limit: int = _LONG_WHY, label: str = ""
+) -> str:
     lines = [f"- [#{context.pk} {context.kind}] {context.summary}"]
+    if label:
+        lines.append(f"  Applies here: {label}")
     if caution := _caution(context):
         lines.append(f"  {caution}")
     if detail > Detail.SUMMARY:
@@ -71,7 +75,10 @@ def _source(context: Context) -> str:
 
 
 def fit(
-    contexts: Sequence[Context], room: int, most: Detail, brief: Callable[[Context], str | None]
+    contexts: Sequence[Context],
+    room: int,
+    most: Detail,
+    render: Callable[[Context, Detail, int], str],
 ) -> tuple[list[str], bool]:
     """Render the first contexts that fit in `room` characters, and say if any was shortened.
 
@@ -79,12 +86,11 @@ def fit(
     order given. The first is never reduced to make room for others.
     """
     texts: list[str] = []
-    why_limit = max(_SHORT_WHY, room - 1_200) if len(contexts) == 1 else 1_500
+    why_limit = max(_SHORT_WHY, room - 1_200) if len(contexts) == 1 else _LONG_WHY
     for context in contexts:
-        detail = Detail.SUMMARY if texts else min(most, Detail.SHORT)
-        text = brief(context) or render_context(context, detail)
+        text = render(context, Detail.SUMMARY if texts else min(most, Detail.SHORT), why_limit)
         if not texts and len(text) >= room:
-            text = render_context(context, Detail.SUMMARY)
+            text = render(context, Detail.SUMMARY, why_limit)
         if len(text) >= room:
             break
         texts.append(text)
@@ -94,7 +100,7 @@ def fit(
         for n in constraints_first:
             if detail == Detail.FULL and len(contexts[n].why) <= _SHORT_WHY:
                 continue
-            text = brief(contexts[n]) or render_context(contexts[n], detail, why_limit)
+            text = render(contexts[n], detail, why_limit)
             if (growth := len(text) - len(texts[n])) > room:
                 return texts, True
             texts[n], room = text, room - growth

@@ -10,7 +10,13 @@ from collections.abc import Callable
 import numpy as np
 
 from contexts.retrieval.by_intent import Intent, Relevance, best_first
-from contexts.retrieval.by_scope import INSIDE_PATH, RELATED_SYMBOL, SAME_PATH, ScopeHit
+from contexts.retrieval.by_scope import (
+    INSIDE_PATH,
+    RELATED_SYMBOL,
+    SAME_PATH,
+    ScopeHit,
+    repository_wide,
+)
 from contexts.retrieval.indexes import RepositoryIndex
 from contexts.retrieval.query import Query
 from contexts.retrieval.ranking import Ranking
@@ -36,6 +42,8 @@ _MOST_STRONG, _GUESSES = 10, 2
 # Code with this few contexts gets them all, whatever the intent.
 _ALL_OF_SCOPE = 3
 _MOST_ROUNDS = 10
+# How many rules with no path a prompt may bring. A shorter prompt is talk, not a task.
+_RULES, _FEWEST_TASK_WORDS = 4, 3
 
 
 def select(
@@ -52,17 +60,24 @@ def select(
     ids = found.slots["id"]
     usable = found.slots["active"] if with_gone else found.slots["active"] & ~found.slots["gone"]
     refused = list(query.exclude)
+    # Chosen before any is refused, so that each new prompt does not bring the next weaker few.
+    rules = _pathless_for_prompt(found, index, intent) if query.strong_only else np.arange(0)
     for _ in range(_MOST_ROUNDS):
         if refused:
             usable = usable & ~np.isin(ids, refused)
-        ranking = _choose(found, usable, query, scope, len(intent.words))
+        ranking = _choose(found, usable, query, scope, len(intent.words), rules)
         if not (refused := withheld(ranking.order)):
             break
     return ranking
 
 
 def _choose(
-    found: Relevance, usable: np.ndarray, query: Query, scope: dict[int, ScopeHit], words: int
+    found: Relevance,
+    usable: np.ndarray,
+    query: Query,
+    scope: dict[int, ScopeHit],
+    words: int,
+    rules: np.ndarray,
 ) -> Ranking:
     ids = found.slots["id"]
     in_scope = np.flatnonzero(usable & np.isin(ids, list(scope))) if scope else np.arange(0)
@@ -79,7 +94,7 @@ def _choose(
     others[in_scope] = False
     here = _from_scope(found, in_scope[ranked], [hits[n] for n in ranked.tolist()], others)
     elsewhere = _from_elsewhere(found, others, query, total[here].max() if len(here) else None)
-    chosen = np.concatenate([here, elsewhere])
+    chosen = np.union1d(np.concatenate([here, elsewhere]), rules[usable[rules]])
     chosen = best_first(chosen, total, ids, len(chosen))
     order = ids[chosen].tolist()
     positions = dict(zip(order, chosen.tolist(), strict=True))
@@ -146,6 +161,18 @@ def _from_elsewhere(
     top = np.union1d(top, best_first(np.flatnonzero(usable & found.literal), score, ids, FEW))
     # A search for words, as opposed to work on a file, gets everything that has them all.
     return top if query.paths else np.union1d(top, np.flatnonzero(usable & found.complete))
+
+
+def _pathless_for_prompt(found: Relevance, index: RepositoryIndex, intent: Intent) -> np.ndarray:
+    """No file will bring a rule that has no path, so a prompt needs only to make it plausible."""
+    if found.meaning is None or len(intent.words) < _FEWEST_TASK_WORDS:
+        return np.arange(0)
+    ids = found.slots["id"]
+    wide = index.derived("wide ids", lambda: np.array(list(repository_wide(index)), np.int64))
+    pathless = found.slots["active"] & np.isin(ids, wide)
+    best = found.score.max(where=pathless, initial=0)
+    needed = max(PLAUSIBLE + max(0, _chance_margin(pathless)), _NEAR_BEST * best)
+    return best_first(np.flatnonzero(pathless & (found.score >= needed)), found.score, ids, _RULES)
 
 
 def _chance_margin(among: np.ndarray) -> float:

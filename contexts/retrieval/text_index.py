@@ -3,10 +3,12 @@
 import threading
 import time
 from collections.abc import Callable, Iterable
+from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from django.db import connection
 from django.db.models import QuerySet
 
 from contexts.embedding.model import Model
@@ -42,8 +44,11 @@ class TextIndex:
     def __init__(self, rows: QuerySet[Context], take_changes: Callable[[], set[int]]) -> None:
         self._rows, self._take_changes = rows, take_changes
         self._lock = threading.Lock()
+        self._first_build = threading.Lock()
         self._backlog_worker: threading.Thread | None = None
         self._loaded = False
+        # Whether it has been read once, after which an update reads only changes.
+        self.is_built = False
         self._reset(None)
 
     def _reset(self, model: Model | None) -> None:
@@ -73,6 +78,18 @@ class TextIndex:
                 self._backlog_worker.start()
             return len(self._waiting)
 
+    def build_in_background(self, model: Model) -> None:
+        def build() -> None:
+            with closing(connection):
+                self.update(model, deadline=0)
+
+        if self._first_build.acquire(blocking=False):
+            threading.Thread(target=build, daemon=False).start()
+
+    @property
+    def is_mostly_embedded(self) -> bool:
+        return self.is_built and 10 * len(self._waiting) <= self._count
+
     @property
     def _working_behind(self) -> bool:
         return self._backlog_worker is not None and self._backlog_worker.is_alive()
@@ -101,7 +118,7 @@ class TextIndex:
             self._waiting.pop(pk, None)
         rows = self._rows if afresh else Context.objects.filter(pk__in=changed)
         self._add(rows.values_list(*_FIELDS, *(_VECTOR_FIELDS if model else ())))
-        self._loaded = True
+        self._loaded = self.is_built = True
 
     def _add(self, rows: Iterable[tuple[Any, ...]]) -> None:
         for pk, status, freshness, tags, summary, why, paths, symbols, *stored in rows:
