@@ -32,7 +32,7 @@ class Access:
 class Clone:
     def __init__(self, path: Path, access: Access) -> None:
         self.path, self.access = path, access
-        self.git = Git(path)
+        self.git = self._git()
 
     def remote_tip(self, branch: str = "") -> str:
         """Ask for the tip of `branch`, or of the default branch, without fetching anything."""
@@ -42,6 +42,7 @@ class Clone:
         for line in listing.splitlines():
             commit, _, name = line.partition("\t")
             if name == ref:
+                self._use_hash_of(commit)
                 return commit
         problem = f"no branch named {branch}" if branch else "no commits on its default branch"
         raise GitError(f"{self.access.url} has {problem}.")
@@ -63,7 +64,7 @@ class Clone:
             tip = self.fetch(_ref(branch), "scanned", FETCH_TIMEOUT_SECONDS)
         if tip != held:
             with suppress(GitError):  # This only makes reading faster.
-                upkeep = Git(self.path, config={"gc.auto": "2000", "gc.autoDetach": "false"})
+                upkeep = self._git({"gc.auto": "2000", "gc.autoDetach": "false"})
                 upkeep.run("gc", "--auto", "--quiet", timeout=FETCH_TIMEOUT_SECONDS)
         return tip
 
@@ -77,9 +78,23 @@ class Clone:
 
     def _prepare(self) -> None:
         if not all((self.path / part).exists() for part in ("HEAD", "config", "objects", "refs")):
-            remove_clone(self.path)
-            self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
-            self.git.run("init", "--quiet", "--bare", "--template=", "--initial-branch=scanned")
+            self._create("sha1")
+
+    def _use_hash_of(self, commit: str) -> None:
+        """git fetches only between repositories that use one hash function."""
+        wanted = "sha256" if len(commit) == 64 else "sha1"
+        if self.git.text("rev-parse", "--show-object-format") != wanted:
+            self._create(wanted)
+
+    def _create(self, object_format: str) -> None:
+        remove_clone(self.path)
+        self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        options = ("--template=", "--initial-branch=scanned", f"--object-format={object_format}")
+        self.git.run("init", "--quiet", "--bare", *options)
+
+    def _git(self, config: dict[str, str] | None = None, env: dict[str, str] | None = None) -> Git:
+        # Under safe.bareRepository=explicit, git reads a bare repository only when it is named.
+        return Git(self.path, config=config, env={"GIT_DIR": ".", **(env or {})})
 
     def _run_remote(self, *command: str, ref: str, timeout: int) -> str:
         url = self.access.url
@@ -113,7 +128,7 @@ class Clone:
             login = base64.b64encode(access.credential.encode()).decode()
             config["http.extraHeader"] = f"Authorization: Basic {login}"
         if over_http or (access.as_operator and not access.credential):
-            yield Git(self.path, config=config, env=env)
+            yield self._git(config, env)
             return
         if not access.credential:
             raise GitError(f"{access.url} needs a deploy key. Enter one in its settings.")
@@ -122,7 +137,7 @@ class Clone:
             key.touch(mode=0o600)
             key.write_text(f"{access.credential}\n", newline="\n")
             env |= {"GIT_SSH_COMMAND": self._ssh_command(key), "GIT_SSH_VARIANT": "ssh"}
-            yield Git(self.path, config=config, env=env)
+            yield self._git(config, env)
 
     def _ssh_command(self, key: Path) -> str:
         options = {

@@ -19,4 +19,6 @@ class Connection(models.Model):
     encrypted_credential = models.TextField(blank=True)
     # A page cannot run git, so the next scan finds out what a source given in one is.
     unidentified = models.BooleanField(default=False)
+    # Given in a page and not read yet. If its scan fails, it is not tried again unasked.
+    unverified = models.BooleanField(default=False)
     name_is_provisional = models.BooleanField(default=False)

@@ -1,6 +1,12 @@
+import shutil
+from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from django.db import models
+from django.conf import settings
+from django.db import models, transaction
+from django.db.models.signals import post_delete
+from django.dispatch import receiver
 
 from contexts.models import Organization, Repository, User
 
@@ -47,6 +53,27 @@ class History(models.Model):
     @property
     def partial(self) -> bool:
         return bool(self.boundary)
+
+
+def index_root() -> Path:
+    """Holds each history's word index as the folder `ID-FORMAT`, and its lock as `ID.lock`."""
+    return settings.DATA_DIR / "history"
+
+
+def remove_unused_indexes() -> None:
+    if entries := list(index_root().glob("*")):
+        in_use = set(map(str, History.objects.values_list("pk", flat=True)))
+        for entry in entries:
+            if entry.stem.partition("-")[0] not in in_use:
+                shutil.rmtree(entry, ignore_errors=True)
+                with suppress(OSError):
+                    entry.unlink()
+
+
+@receiver(post_delete, sender=History)
+def _remove_index(**signal: object) -> None:
+    """A signal, because a history goes with its repository, its user or its organization."""
+    transaction.on_commit(remove_unused_indexes, robust=True)
 
 
 class Worth(models.IntegerChoices):

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from contexts.errors import NotFound
 from ingestion.git.worktree import Worktree, find_worktree
-from ingestion.repositories.identity import Address, parse_address
+from ingestion.repositories.identity import Address, parse_address, with_real_host
 
 
 class NotACheckout(NotFound):
@@ -19,6 +19,7 @@ class CheckoutIdentity(NamedTuple):
     # What `Checkout.path` stores. Linked worktrees share it.
     path: str
     # Its own remote first, then those that it is a fork of, each with the remote's name.
+    # One that uses an SSH alias has two.
     addresses: tuple[tuple[str, Address], ...] = ()
     # For a clone of a folder on this machine: that folder, which may be gone.
     cloned_from: Path | None = None
@@ -33,8 +34,8 @@ class CheckoutIdentity(NamedTuple):
         return self.addresses[0][0] if self.addresses else "origin"
 
     @property
-    def own_address(self) -> Address | None:
-        return self.addresses[0][1] if self.addresses else None
+    def own_addresses(self) -> list[Address]:
+        return [address for name, address in self.addresses if name == self.own_remote]
 
     @property
     def original(self) -> Worktree | None:
@@ -98,7 +99,8 @@ def _addresses(worktree: Worktree) -> tuple[tuple[str, Address], ...]:
     own = next((name for name in ("origin", "upstream") if name in found), next(iter(found)))
     project = _project(found[own])
     forked_from = {n: a for n, a in found.items() if n == "upstream" or _project(a) == project}
-    return tuple(({own: found[own]} | forked_from).items())
+    named = ({own: found[own]} | forked_from).items()
+    return tuple((name, each) for name, address in named for each in with_real_host(address))
 
 
 def _project(address: Address) -> str:

@@ -1,5 +1,6 @@
 """Connect a folder or URL, or relink one to the repository that it already is."""
 
+import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,9 +9,10 @@ from pathlib import Path
 
 from django.conf import settings
 from django.db import transaction
+from django.db.models import Q, QuerySet
 
 from contexts.access import Actor, Right
-from contexts.errors import Conflict, Forbidden, Invalid
+from contexts.errors import Conflict, Forbidden, Invalid, UserError
 from contexts.models import Repository
 from contexts.store import lock_organization
 from ingestion.git import Worktree, find_worktree
@@ -19,18 +21,16 @@ from ingestion.git.runner import require_supported_git
 from ingestion.models import Connection
 from ingestion.repositories import matching, registry
 from ingestion.repositories.checkout import identify, local_path
-from ingestion.repositories.identity import Address, parse_address
+from ingestion.repositories.identity import PUBLIC_FORGES, Address, parse_address
 from ingestion.repositories.registry import RepositorySource
 from ingestion.repositories.sources import checkout_at, checkout_tip, stored_access
 from ingestion.scan_runs.schedule import request_scan
-
-PUBLIC_FORGES = ("github.com", "gitlab.com", "bitbucket.org", "codeberg.org")
 
 
 @dataclass(frozen=True)
 class Connected:
     repository: Repository
-    # Worth telling the user: it was matched to a repository that was already connected.
+    # Worth telling the user: how a repository that was already connected has changed.
     note: str = ""
 
 
@@ -45,9 +45,19 @@ def connect_repository(
     name = registry.checked_name(name)
     branch = branch and registry.checked_branch(branch)
     address = parse_address(source)
+    before = {each.pk: each for each in registry.repositories_of(actor.organization.pk)}
     if address and ("://" in source or not Path(source).exists()):
-        return Connected(_connect_url(actor, address, name, branch))
-    return _connect_checkout(actor, checkout_at(_folder(source)), name, branch)
+        connected = Connected(_connect_url(actor, address, name, branch))
+    else:
+        connected = _connect_checkout(actor, checkout_at(_folder(source)), name, branch)
+    now, notes = connected.repository, [connected.note]
+    was = before.get(now.pk, now)
+    if was.name != now.name:
+        notes.append(f"This was connected as {was.name}, which is now named {now.name}.")
+    if was.branch != now.branch:
+        branches = [each.branch or "its default branch" for each in (now, was)]
+        notes.append(f"Scans now read {' instead of '.join(branches)}.")
+    return Connected(now, " ".join(filter(None, notes)))
 
 
 @transaction.atomic
@@ -67,22 +77,57 @@ def connect_from_page(
     if address := parse_address(source):
         vet_address(address)
         found = registry.remote_source(address, credential)
-        if existing and existing.scanned_commit:
-            found = replace(found, unidentified=not matching.with_identity(ours, address.identity))
+        known = matching.with_identity(ours, address.identity)
+        found = replace(found, unidentified=bool(existing and not known))
+        known = None if known and registry.is_former_address(known, found) else known
     elif not actor.is_operator:
         raise Invalid("source", "give an HTTPS or SSH URL; only an operator may connect a folder")
-    elif (folder := _folder(source.strip(), relative=False)).is_absolute():
-        found = RepositorySource(str(folder), unidentified=True)
-        existing = existing or ours.filter(source=found.location).first()
     else:
-        raise Invalid("source", "give a git URL, or the full path of a folder on the server")
+        found = RepositorySource(str(_page_folder(source)), unidentified=True)
+        known = _last_in_folder(ours, found.location, name)
+    if known and not existing and known.scanned_commit:
+        _require_same_settings(known, name, branch)
+    existing = existing or (None if address else known)
+    unread = Connection.objects.filter(repository=existing or known, unverified=True).first()
+    if unread and existing and existing.source != found.location and not existing.scanned_commit:
+        existing.remotes.all().delete()  # A mistyped address is no former one.
     repository = registry.register(actor, found, existing, name=name, branch=branch)
-    if not address:
-        Connection.objects.filter(repository=repository).update(
-            name_is_provisional=not name and not existing
-        )
+    is_new = not (existing or known)
+    Connection.objects.filter(repository=repository).update(
+        unverified=is_new or bool(unread or (existing and not existing.source)),
+        name_is_provisional=not name and (is_new or bool(unread and unread.name_is_provisional)),
+    )
     request_scan(repository)
     return repository
+
+
+def _page_folder(source: str) -> Path:
+    folder = _folder(source.strip(), relative=False)
+    if not folder.is_absolute():
+        raise Invalid("source", "give a git URL, or the full path of a folder on the server")
+    if not settings.EMBEDDED:
+        return folder  # Only a worker may be able to see it.
+    try:
+        return checkout_at(folder).main_root
+    except UserError as error:
+        raise Invalid("source", str(error)) from None
+
+
+def _last_in_folder(ours: QuerySet[Repository], folder: str, name: str) -> Repository | None:
+    """The repository that is connected to it, or was. Under another name, a new one is meant."""
+    was_there = Q(checkouts__path=os.path.normcase(folder))
+    idle = Q(source="") | Q(connection__unverified=True, scan__error__gt="")
+    connected = ours.filter(was_there | Q(source=folder)).exclude(idle).first()
+    return connected or ours.filter(idle, Q(name__iexact=name) if name else was_there).first()
+
+
+def _require_same_settings(repository: Repository, name: str, branch: str | None) -> None:
+    if name not in ("", repository.name) or branch not in (None, repository.branch):
+        state = "is already" if repository.source else "was"
+        raise Conflict(
+            f"That {state} connected as {repository.name}. "
+            "To rename it or change its branch, go to its Settings."
+        )
 
 
 def vet_address(address: Address, field: str = "source") -> None:
@@ -110,19 +155,26 @@ def identify_source(repository: Repository) -> None:
     Reading an unrelated project would mark all of the repository's knowledge as gone.
     """
     waiting = Connection.objects.filter(repository=repository, unidentified=True)
-    if not (connection := waiting.first()):
+    if not waiting.exists():
         return
     organization = repository.organization_id
     others = registry.repositories_of(organization).exclude(pk=repository.pk)
     if address := parse_address(repository.source):
         source = RepositorySource(repository.source, address)
         holder = matching.with_identity(others, address.identity)
-        related = _remote_holds_history(stored_access(repository), repository.branch, repository)
+        access = stored_access(repository)
+        related = not repository.scanned_commit or _remote_holds_history(
+            access, repository.branch, repository
+        )
     else:
         worktree = checkout_at(Path(repository.source))
         source, match = _folder_source(worktree), matching.match_checkout(others, worktree)
         holder = match.repository if match and not match.upstream else None
         related = not repository.scanned_commit or matching.holds_history(worktree, repository)
+    if holder and not holder.source:
+        raise Conflict(
+            f"That is {holder.name}, which was disconnected. Connect it under that name."
+        )
     if holder:
         raise Conflict(f"{source.location} is already connected as {holder.name}.")
     if not related:
@@ -131,12 +183,12 @@ def identify_source(repository: Repository) -> None:
         lock_organization(organization)
         if not waiting.filter(repository__source=repository.source).exists():
             raise Conflict("Its address was changed during the scan.")
-        if connection.name_is_provisional and repository.name != source.default_name:
+        if waiting.get().name_is_provisional and repository.name != source.default_name:
             repository.name = registry.free_name(organization, source.default_name)
         repository.source = source.location
         repository.save(update_fields=["name", "source"])
         registry.link(repository, source)
-        waiting.update(unidentified=False, name_is_provisional=False)
+        waiting.update(unidentified=False)
 
 
 def _folder(source: str, relative: bool = True) -> Path:
@@ -152,7 +204,10 @@ def _folder(source: str, relative: bool = True) -> Path:
 
 def _folder_source(worktree: Worktree) -> RepositorySource:
     identity = identify(worktree)
-    return RepositorySource(str(worktree.main_root), identity.own_address, identity.path)
+    own = identity.own_addresses
+    return RepositorySource(
+        str(worktree.main_root), next(iter(own), None), identity.path, other_addresses=(*own[1:],)
+    )
 
 
 def _connect_checkout(actor: Actor, worktree: Worktree, name: str, branch: str | None) -> Connected:
@@ -215,7 +270,7 @@ def _remote_holds_history(access: Access, branch: str, repository: Repository) -
     # The repository's own clone still has the commits of its earlier address.
     with _scratch_clone(access) as clone:
         clone.update(branch)
-        return matching.holds_history(checkout_at(clone.path), repository)
+        return any(map(clone.git.resolve, matching.known_commits(repository)))
 
 
 @contextmanager

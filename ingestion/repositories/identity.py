@@ -24,6 +24,7 @@ _SAME_HOST = {
     "ssh.dev.azure.com": "dev.azure.com",
 }
 MAX_ADDRESS = 450
+PUBLIC_FORGES = ("github.com", "gitlab.com", "bitbucket.org", "codeberg.org")
 
 
 class Address(NamedTuple):
@@ -79,6 +80,21 @@ def parse_address(text: str) -> Address | None:
     url = f"{scheme}://{account}{parts.netloc.rpartition('@')[2].lower()}{parts.path.rstrip('/')}"
     login = () if scheme == "ssh" else (parts.username or "", parts.password or "")
     return _address(scheme, host, port, unquote(parts.path), url, *map(unquote, login))
+
+
+def with_real_host(address: Address) -> tuple[Address, ...]:
+    """An SSH address and, if its host is an alias, the real one. The better name comes first."""
+    if address.scheme != "ssh" or address.host in PUBLIC_FORGES:
+        return (address,)
+    from ingestion.repositories.ssh_aliases import real_host
+
+    host = real_host(address.host)
+    real = host and _address("ssh", host, address.port, address.path, address.url)
+    if not real:
+        return (address,)
+    # A full host name may well be the forge's own, and lead to its SSH gateway.
+    is_alias = "." not in address.host or real.identity.partition("/")[0] in PUBLIC_FORGES
+    return (real, address) if is_alias else (address, real)
 
 
 def remote_identity(text: str) -> str | None:

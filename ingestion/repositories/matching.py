@@ -1,5 +1,6 @@
 """Recognise a checkout as one of the connected repositories."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -23,8 +24,8 @@ class CheckoutMatch:
 
 def match_checkout(repositories: QuerySet[Repository], worktree: Worktree) -> CheckoutMatch | None:
     identity = identify(worktree)
-    for name, address in identity.addresses:
-        if name == identity.own_remote and (found := with_identity(repositories, address.identity)):
+    for address in identity.own_addresses:
+        if found := with_identity(repositories, address.identity):
             return CheckoutMatch(found)
     for checkout in filter(None, (worktree, identity.original)):
         # Many projects pass through one path, as in containers, so a path alone proves nothing.
@@ -42,11 +43,15 @@ def with_identity(repositories: QuerySet[Repository], identity: str) -> Reposito
 
 
 def holds_history(worktree: Worktree, repository: Repository) -> bool:
-    """Whether the checkout has the repository's last scanned commit, or its first."""
-    if _holds(worktree, repository.scanned_commit):
-        return True
-    first = Scan.objects.filter(repository=repository).values_list("root_commit", flat=True)
-    return _holds(worktree, first.first() or "")
+    return any(_holds(worktree, commit) for commit in known_commits(repository))
+
+
+def known_commits(repository: Repository) -> Iterator[str]:
+    """Its last scanned commit and its first. Whatever has either is the same project."""
+    if repository.scanned_commit:
+        yield repository.scanned_commit
+        scans = Scan.objects.filter(repository=repository).exclude(root_commit="")
+        yield from scans.values_list("root_commit", flat=True)
 
 
 def find_moved_repository(
@@ -66,6 +71,6 @@ def find_moved_repository(
 
 def _holds(worktree: Worktree, commit: str) -> bool:
     key = (worktree.common_dir, (worktree.common_dir / "config").stat().st_mtime_ns, commit)
-    if commit and key not in _seen and worktree.git.resolve(commit):
+    if key not in _seen and worktree.git.resolve(commit):
         _seen.add(key)
     return key in _seen

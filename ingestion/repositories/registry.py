@@ -8,11 +8,11 @@ from itertools import count
 from typing import Any
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from contexts.access import Actor, Right
 from contexts.errors import Conflict, Invalid
-from contexts.models import Checkout, Membership, Remote, Repository
+from contexts.models import Checkout, Membership, Remote, Repository, Token
 from contexts.store import delete_repository, lock_organization
 from ingestion.git.clone import remove_clone
 from ingestion.models import Connection, Scan
@@ -45,6 +45,8 @@ class RepositorySource:
     through_forge: bool = False
     # Typed into a page, so nothing is matched by it until a scan has seen what it holds.
     unidentified: bool = False
+    # Its address through an SSH alias, or the other way round.
+    other_addresses: tuple[Address, ...] = ()
 
     @property
     def private(self) -> bool:
@@ -126,11 +128,15 @@ def register(
     lock_organization(organization)
     # Looked up again under the lock: two commands may connect one repository at once.
     ours = repositories_of(organization)
+    # An earlier try that failed gives up its name, or its address.
+    same_name, here = Q(name__iexact=name or source.default_name), Q(source=source.location)
+    tries = ours.filter(same_name | here if existing else same_name & ~here)
+    discard_failed_connects(tries.exclude(pk=existing and existing.pk))
     known = with_identity(ours, source.address.identity) if source.address else None
     if existing and known and known != existing:
         raise Conflict(f"That remote is already connected as {known.name}.")
     meant = existing or named(organization, name)
-    if known and known != meant and _is_former_address(known, source):
+    if known and known != meant and is_former_address(known, source):
         if not name:
             raise Conflict(
                 f"That is a former address of {known.name}. Give that name to go back to it, "
@@ -162,7 +168,7 @@ def register(
     return repository
 
 
-def _is_former_address(repository: Repository, source: RepositorySource) -> bool:
+def is_former_address(repository: Repository, source: RepositorySource) -> bool:
     if source.through_forge:
         return False  # A forge knows a repository by its own id.
     now, given = remote_identity(repository.source), remote_identity(source.location)
@@ -184,6 +190,10 @@ def link(repository: Repository, source: RepositorySource) -> None:
         if source.address.web_url and (new or not repository.web_url):
             repository.web_url = source.address.web_url
             repository.save(update_fields=["web_url"])
+    for address in source.other_addresses:
+        Remote.objects.get_or_create(
+            identity=address.identity, defaults={"repository": repository}, **owner
+        )
     if source.checkout:
         Checkout.objects.update_or_create(
             path=source.checkout, defaults={"repository": repository}, **owner
@@ -201,7 +211,7 @@ def _store_connection(
         connection.encrypted_credential = encrypt(source.credential)
         forge_link(repository).delete()
     connection.by_operator, connection.unidentified = actor.is_operator, source.unidentified
-    connection.name_is_provisional = False
+    connection.name_is_provisional = connection.unverified = False
     connection.save()
 
 
@@ -234,6 +244,24 @@ def erase_repository(actor: Actor, repository: Repository) -> None:
     delete_repository(repository)
 
 
+def discard_failed_connects(repositories: QuerySet[Repository]) -> None:
+    """Delete those that a page connected, that could not be read and that nothing refers to."""
+    failed = repositories.filter(
+        connection__unverified=True,
+        scanned_commit="",
+        scan__error__gt="",
+        scan__requested_at=None,
+        scan__stage="",
+        contexts=None,
+        proposals=None,
+    ).exclude(pk__in=Token.objects.exclude(repository=None).values("repository"))
+    for repository in failed:
+        with transaction.atomic():
+            lock_organization(repository.organization_id)
+            if failed.filter(pk=repository.pk).exists():
+                delete_repository(repository)
+
+
 @transaction.atomic
 def configure_repository(
     actor: Actor,
@@ -251,8 +279,21 @@ def configure_repository(
     _require_free(repository.organization_id, name, repository)
     if branch != repository.branch and repository.source:
         request_scan(repository)
+    if name != repository.name:
+        Connection.objects.filter(repository=repository).update(name_is_provisional=False)
+        actor.audit("renamed", f"repository {repository.name} to {name}", repository)
+    if branch != repository.branch:
+        actor.audit("changed", f"the branch of {name} to {branch or 'its default'}", repository)
+    if interval != repository.scan_interval:
+        actor.audit("changed", f"how often {name} is scanned, to {interval or 'never'}", repository)
+    chosen = None if members is None else set(members)
+    if chosen != (set(repository.members.all()) if repository.restricted else None):
+        if chosen is None:
+            actor.audit("opened", f"repository {name} to every member", repository)
+        else:
+            who = ", ".join(["owners", *sorted(member.user.email for member in chosen)])
+            actor.audit("restricted", f"repository {name} to {who}", repository)
     repository.name, repository.branch, repository.scan_interval = name, branch, interval
-    repository.restricted = members is not None
+    repository.restricted = chosen is not None
     repository.save(update_fields=["name", "branch", "scan_interval", "restricted"])
-    repository.members.set(members or ())
-    actor.audit("configured", f"repository {name}", repository)
+    repository.members.set(chosen or ())

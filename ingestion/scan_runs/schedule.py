@@ -32,6 +32,7 @@ def due_repositories(at: datetime | None = None) -> QuerySet[Repository]:
         Q(scan__finished_at=None, created_at__lte=at)
         | Q(scan__finished_at__lte=Value(at) - F("scan_interval"))
     )
+    on_schedule &= ~Q(connection__unverified=True, scan__error__gt="")
     due = Q(scan__requested_at__lte=at) | Q(scan__retry_at__lte=at) | on_schedule
     return (
         Repository.objects.exclude(source="")

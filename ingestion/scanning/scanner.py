@@ -11,6 +11,7 @@ from typing import Any
 
 from django.db import Error as DatabaseError
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from contexts.content import clean_text, one_line
@@ -18,12 +19,13 @@ from contexts.errors import UserError
 from contexts.models import Repository
 from ingestion.git import Snapshot
 from ingestion.github.steps import clone_access
-from ingestion.models import Scan
+from ingestion.models import Connection, Scan
 from ingestion.repositories.connect import identify_source
 from ingestion.repositories.sources import latest_snapshot
 from ingestion.scan_runs.run import ScanRun
 from ingestion.scan_runs.schedule import due_repositories, request_scan, retry_delay
 from ingestion.scanning import steps
+from ingestion.scanning.cleanup import clean_up
 from ingestion.scanning.lock import scan_lock
 
 logger = logging.getLogger(__name__)
@@ -62,6 +64,7 @@ def scan_now(
 
 def run_due_scans() -> int:
     """Scan until nothing is due that no one else is scanning. Returns how many ran."""
+    clean_up()
     ran = 0
     while any(map(_scan_if_still_due, due_repositories())):
         ran += 1
@@ -118,7 +121,9 @@ class _Scanner:
 
     def _read(self, scan: Scan) -> None:
         identify_source(self.repository)
-        with latest_snapshot(self.repository, clone_access(self.repository)) as snapshot:
+        access = clone_access(self.repository)
+        with latest_snapshot(self.repository, access, may_rewind=scan.full_requested) as snapshot:
+            self._unverified().update(unverified=False, name_is_provisional=False)
             run = self._plan(scan, snapshot)
             if not run.unchanged:
                 self._store(unfinished_commit=snapshot.commit)
@@ -174,6 +179,7 @@ class _Scanner:
 
     def _finish(self, scan: Scan) -> None:
         now, outcome = timezone.now(), self.outcome
+        retry = outcome.errors and not self._unverified().exists()
         self._store(
             stage="",
             done=0,
@@ -181,10 +187,13 @@ class _Scanner:
             finished_at=now,
             error=" ".join(outcome.errors),
             attempts=scan.attempts if outcome.errors else 0,
-            retry_at=now + retry_delay(scan.attempts) if outcome.errors else None,
+            retry_at=now + retry_delay(scan.attempts) if retry else None,
         )
         if outcome.errors and not self.watch:
             logger.warning("The scan of %s failed: %s", self.repository.name, outcome.errors[0])
+
+    def _unverified(self) -> QuerySet[Connection]:
+        return Connection.objects.filter(repository=self.repository, unverified=True)
 
     def _enter(self, stage: str) -> None:
         self.stage = stage
