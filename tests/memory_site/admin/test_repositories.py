@@ -60,14 +60,15 @@ def test_an_operators_folder_is_named_by_its_first_scan(post, owner, signed_in, 
     User.objects.update(is_operator=True)
     shop = GitRepo(tmp_path / "checkout", URL)
     shop.commit({"web/app.ts": "x"})
-    for source in (shop.path / "web", shop.clone(tmp_path / "again").path, tmp_path / "absent"):
+    for source in (shop.path / "web", shop.clone(tmp_path / "again").path):
         post("connect_repository", source=source)
         run_due_scans()
+    assert "There is no folder" in post("connect_repository", source=tmp_path / "absent").text
 
     repository = Repository.objects.get(name="acme/shop")
     assert (repository.source, repository.scanned_commit) == (str(shop.path), shop.head)
     listing = signed_in(owner).get(reverse("admin:repositories")).text
-    assert "already connected as acme/shop" in listing and "There is no folder" in listing
+    assert "already connected as acme/shop" in listing
 
 
 def test_settings(post, member, reviewer):
