@@ -8,6 +8,8 @@ class CodeOwners(models.Model):
 
     repository = models.OneToOneField(Repository, models.CASCADE, related_name="+")
     text = models.TextField()
+    # The two forges read patterns differently.
+    on_gitlab = models.BooleanField(default=False)
 
 
 class Ownership(models.Model):

@@ -23,12 +23,14 @@ _ANYWHERE = "\x01"
 def store_code_owners(run: ScanRun) -> None:
     if run.unchanged:
         return
-    from ingestion.owners.codeowners import LOCATIONS
+    from ingestion.owners.codeowners import find_file
 
-    path = next((path for path in LOCATIONS if path in run.snapshot.files), None)
+    remotes = run.repository.remotes.values_list("identity", flat=True)
+    path, gitlab = find_file(run.snapshot.files, [remote.partition("/")[0] for remote in remotes])
     text = clean_verbatim((path and run.snapshot.text(path)) or "")
     if text:
-        CodeOwners.objects.update_or_create(repository=run.repository, defaults={"text": text})
+        fields = {"text": text, "on_gitlab": gitlab}
+        CodeOwners.objects.update_or_create(repository=run.repository, defaults=fields)
     elif CodeOwners.objects.filter(repository=run.repository).delete()[0]:
         assign_owners(run.repository.proposals.open().values_list("pk", flat=True), ())
 
@@ -38,7 +40,7 @@ def route_proposals(run: ScanRun) -> None:
         return
     from ingestion.owners.codeowners import OwnerRules
 
-    rules, rerouted = OwnerRules(stored.text), defaultdict(list)
+    rules, rerouted = OwnerRules(stored.text, stored.on_gitlab), defaultdict(list)
     statuses = [State.PENDING] if run.unchanged else OPEN
     proposals = Proposal.objects.filter(repository=run.repository, status__in=statuses)
     for pk, paths, before in proposals.values_list("pk", "scope_paths", "owners"):
