@@ -4,14 +4,15 @@ from collections.abc import Sequence
 from enum import StrEnum
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from contexts.content import clean_verbatim, parse_text, shorten
 from contexts.errors import Invalid, UserError
 from contexts.paths import is_absolute, path_from_label, path_in_checkout, plain_path
 from ingestion.history.categories import CATEGORIES
-from ingestion.history.files import commits_changing
+from ingestion.history.files import FileCommit, commits_changing
 from ingestion.history.prose import without_trailers
+from ingestion.history.search import search_hashes
 from ingestion.history.statistics import totals
 from ingestion.history.tables import in_batches
 from ingestion.models import History
@@ -65,7 +66,7 @@ def answer(
             reply = _summary(history, min(limit, _TOP))
         case Action.SEARCH:
             query = clean_verbatim(query)
-            reply = {"query": query, "matches": search(history, query, limit)}
+            reply = {"query": query, "matches": by_words(history, query, slice(limit)).commits}
         case Action.FILES:
             paths = [_from_root(history, file, root, folder) for file in files if file.strip()]
             learnings = _learnings(history, list(dict.fromkeys(paths)), limit)
@@ -104,35 +105,52 @@ def _summary(history: History, top: int) -> Json:
     return {"totalLearnings": found.commits, "categories": categories}
 
 
-def search(history: History, query: str, limit: int) -> list[Json]:
-    from ingestion.history.search import search_hashes
-
-    hashes = search_hashes(history, query, limit) if history.tip else []
-    commits = _commits(history, "hash", hashes)
-    return [_describe(commits[hash_], query) for hash_ in hashes if hash_ in commits]
+class Listing(NamedTuple):
+    commits: list[Json]
+    # Also those outside the window that was asked for.
+    total: int
 
 
-def latest(history: History, category: str, limit: int) -> list[Json]:
+def by_words(history: History, query: str, window: slice, category: str = "") -> Listing:
+    if not history.tip:
+        return Listing([], 0)
+    hashes, total = search_hashes(history, query, window.stop, category)
+    commits = _commits(history, "hash", hashes[window])
+    return Listing([_describe(commits[h], query) for h in hashes[window] if h in commits], total)
+
+
+def by_path(history: History, typed: str, window: slice, category: str = "") -> Listing:
+    every = max(1, totals(history).commits)
+    found = commits_changing(history, _from_root(history, typed, None, None), every)
+    if category:
+        of_category = history.commits.filter(categories__contains=category)
+        positions = set(of_category.values_list("position", flat=True))
+        found = [change for change in found if change.position in positions]
+    return Listing(_with_files(history, found[window]), len(found))
+
+
+def latest(history: History, window: slice, category: str = "") -> Listing:
     commits = history.commits.filter(categories__contains=category).order_by("-position")
-    return [_describe(commit) for commit in commits.values(*_COLUMNS)[:limit]]
+    return Listing(list(map(_describe, commits.values(*_COLUMNS)[window])), commits.count())
 
 
 def _learnings(history: History, paths: list[str], limit: int) -> list[Json]:
     # Taking turns keeps one busy file from crowding out the others.
     turns = chain.from_iterable(enumerate(commits_changing(history, path, limit)) for path in paths)
     ranked = sorted(turns, key=lambda turn: (-turn[1].worth, turn[0]))
-    best = list(dict.fromkeys(change for _, change in ranked))[:limit]
-    commits = _commits(history, "position", list({change.position for change in best}))
-    learnings = []
-    for change in best:
+    return _with_files(history, list(dict.fromkeys(change for _, change in ranked))[:limit])
+
+
+def _with_files(history: History, changes: list[FileCommit]) -> list[Json]:
+    commits = _commits(history, "position", list({change.position for change in changes}))
+    described = []
+    for change in changes:
         if commit := commits.get(change.position):
-            names = {"file": change.path, "formerly": change.path_then}
-            if change.path == change.path_then:
-                del names["formerly"]
-            learnings.append(
-                _describe(commit) | {key: n.decode(errors="replace") for key, n in names.items()}
-            )
-    return learnings
+            formerly = change.path_then if change.path_then != change.path else b""
+            names = {"file": change.path, "formerly": formerly, "movedTo": change.moved_to}
+            known = {key: name.decode(errors="replace") for key, name in names.items() if name}
+            described.append(_describe(commit) | known)
+    return described
 
 
 def _from_root(history: History, typed: str, root: Path | None, folder: Path | None) -> str:

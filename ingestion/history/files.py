@@ -21,6 +21,8 @@ class FileCommit(NamedTuple):
     # The file's name now, and in that commit.
     path: bytes
     path_then: bytes
+    # Where this commit moved it to, if that is outside what was asked about.
+    moved_to: bytes = b""
 
 
 class _Span(NamedTuple):
@@ -40,11 +42,16 @@ class _Names:
         self.arrivals: dict[bytes, list[tuple[int, bytes]]] = defaultdict(list)
         self.departures: dict[bytes, list[int]] = defaultdict(list)
         self.creations: dict[bytes, list[int]] = defaultdict(list)
-        for position, path, old in events.values_list("position", "path", "renamed_from"):
+        self.renames: list[FileCommit] = []
+        columns = ("worth", "position", "path", "renamed_from")
+        for worth, position, path, old in events.values_list(*columns):
             self.creations[bytes(path)].append(position)
             if old is not None:
                 self.arrivals[bytes(path)].append((position, bytes(old)))
                 self.departures[bytes(old)].append(position)
+                self.renames.append(
+                    FileCommit(worth, position, bytes(old), bytes(old), bytes(path))
+                )
 
     def period_of_name(self, name: bytes, position: float) -> tuple[float, float]:
         """The positions between which the file that had `name` at `position` had it.
@@ -105,6 +112,11 @@ def commits_changing(history: History, path: str, limit: int) -> list[FileCommit
                 positions.add(position)
                 if len(positions) == limit:
                     break
+    since = names.period_of_name(name, math.inf)[0]
+    for rename in names.renames:
+        left_folder = rename.path.startswith(folder) and not rename.moved_to.startswith(folder)
+        if left_folder or (rename.path == name and rename.position > since):
+            found.setdefault(rename.position, rename)
     return sorted(found.values(), reverse=True)[:limit]
 
 

@@ -1,26 +1,29 @@
 """The word index of a history: a cache on this machine's disk, made when first searched.
 
-A commit's message never changes, so the index is right exactly when it holds the same hashes as
-the database. That stays true through force-pushes, restores and crashes.
+The index is right exactly when it holds the same commits as the database, in the same categories.
+That stays true through force-pushes, restores and crashes.
 """
 
 import json
+import re
 import shutil
 from functools import lru_cache
 from pathlib import Path
 
 import tantivy
-from django.conf import settings
 from filelock import FileLock
 
 from contexts.words import terms
 from ingestion.history.prose import without_trailers
 from ingestion.history.tables import in_batches
 from ingestion.models import History
+from ingestion.models.history import index_root, remove_unused_indexes
 
 # Raise this when the fields or the terms change.
-_FORMAT = 1
+_FORMAT = 2
 _WRITER_BYTES = 64_000_000
+# As in "Jinja2" or "utf8", which people also search for without the number.
+_NUMBERED = re.compile(r"\b([^\W\d]{2,})\d{1,3}\b")
 
 
 def _schema() -> tantivy.Schema:
@@ -28,6 +31,7 @@ def _schema() -> tantivy.Schema:
     builder.add_text_field("hash", stored=True, tokenizer_name="raw", index_option="basic")
     for field in ("subject", "body"):
         builder.add_text_field(field, tokenizer_name="whitespace")
+    builder.add_text_field("categories", tokenizer_name="whitespace", index_option="basic")
     builder.add_text_field("worth", tokenizer_name="raw", index_option="basic")
     return builder.build()
 
@@ -36,19 +40,21 @@ SCHEMA = _schema()
 
 
 def searcher_of(history: History) -> tantivy.Searcher:
-    return _searcher(settings.DATA_DIR / "history", history.pk, history.version)
+    return _searcher(index_root(), history.pk, history.version)
 
 
 @lru_cache(maxsize=16)
 def _searcher(root: Path, history_id: int, version: str) -> tantivy.Searcher:
     root.mkdir(mode=0o700, exist_ok=True)
+    remove_unused_indexes()
     folder = root / f"{history_id}-{_FORMAT}"
     with FileLock(root / f"{history_id}.lock"):
         try:
             index = _updated(folder, history_id, version)
         except (ValueError, FileNotFoundError):
-            # New, damaged, or left half written.
-            _remove_unused(root, folder)
+            # New, damaged, half written or of an older format.
+            for old in root.glob(f"{history_id}-*"):
+                shutil.rmtree(old, ignore_errors=True)
             folder.mkdir()
             tantivy.Index(SCHEMA, str(folder))
             (folder / "hashes").write_text("\n")
@@ -64,21 +70,23 @@ def _updated(folder: Path, history_id: int, version: str) -> tantivy.Index:
         index.config_reader("manual")
         if lines.readline().strip() == version:
             return index
-        indexed = set(lines.read().split())
+        indexed = set(lines.read().splitlines())
     listing.unlink()
     commits = History(pk=history_id).commits
-    stored = set(commits.values_list("hash", flat=True))
+    stored = set(map(" ".join, commits.values_list("hash", "categories")))
     writer = index.writer(_WRITER_BYTES, 1)
     try:
         for dropped in indexed - stored:
-            writer.delete_documents_by_term("hash", dropped)
+            writer.delete_documents_by_term("hash", dropped.split()[0])
         indexed &= stored
-        rows = commits.order_by("-position").values_list("hash", "subject", "body", "worth")
-        batches = in_batches(list(stored - indexed))
+        rows = commits.order_by("-position").values_list(
+            "hash", "categories", "subject", "body", "worth"
+        )
+        batches = in_batches([entry.split()[0] for entry in stored - indexed])
         for query in (rows.filter(hash__in=batch) for batch in batches) if indexed else [rows]:
-            for commit, subject, body, worth in query.iterator():
-                writer.add_json(_document(commit, subject, body, worth))
-                indexed.add(commit)
+            for row in query.iterator():
+                writer.add_json(_document(*row))
+                indexed.add(" ".join(row[:2]))
         writer.commit()
     finally:
         writer.wait_merging_threads()
@@ -89,14 +97,12 @@ def _updated(folder: Path, history_id: int, version: str) -> tantivy.Index:
     return index
 
 
-def _document(commit: str, subject: str, body: str, worth: int) -> str:
-    words = {"subject": terms(subject), "body": terms(without_trailers(body))}
-    fields = {name: " ".join(found) for name, found in words.items()}
-    return json.dumps(fields | {"hash": commit, "worth": str(worth)})
+def _document(commit: str, categories: str, subject: str, body: str, worth: int) -> str:
+    words = {"subject": _words(subject), "body": _words(without_trailers(body))}
+    return json.dumps(words | {"hash": commit, "categories": categories, "worth": str(worth)})
 
 
-def _remove_unused(root: Path, damaged: Path) -> None:
-    in_use = {f"{pk}-{_FORMAT}" for pk in History.objects.values_list("pk", flat=True)}
-    for folder in root.glob("*-*"):
-        if folder == damaged or folder.name not in in_use:
-            shutil.rmtree(folder, ignore_errors=True)
+def _words(text: str) -> str:
+    words = " ".join(terms(text))
+    # At the end, where they break no phrase.
+    return " ".join([words, *terms(" ".join(_NUMBERED.findall(words)))])

@@ -1,5 +1,6 @@
 """Commit history: search, and a chart of categories over time. It reads rows, never git."""
 
+from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 
 from contexts.content import clean_verbatim, shorten
@@ -15,7 +16,6 @@ from memory_site.admin.site import site
 site.link("Code", 20, "History", "history", "history")
 
 _PAGE = 50
-_MOST = 1_000
 _LABELS = 8
 
 
@@ -37,28 +37,33 @@ def _findings(request: HttpRequest, chosen: History) -> dict[str, object]:
     query = shorten(clean_verbatim(request.GET.get("q", "")).strip(), answers.MAX_QUERY)
     category = request.GET.get("category", "")
     category = category if category in CATEGORIES else ""
-    limit = min(max([*numbers([request.GET.get("limit", "")]), _PAGE]), _MOST)
-    reach = _MOST if category else limit + 1
-    problem = None
-    if not query:
-        commits = answers.latest(chosen, category, limit + 1)
-    elif request.GET.get("in") != "paths":
-        commits = answers.search(chosen, query, reach)
-    else:
-        try:
-            commits = answers.answer(chosen, answers.Action.FILES, "", [query], reach)["learnings"]
-        except Invalid as error:
-            commits, problem = [], error.problem
-    commits = [commit for commit in commits if category in ("", *commit["categories"])]
+    find = answers.by_path if request.GET.get("in") == "paths" else answers.by_words
+    counted, problem = totals(chosen), None
+
+    def listing(number: int) -> answers.Listing:
+        window = slice((number - 1) * _PAGE, number * _PAGE)
+        if query:
+            return find(chosen, query, window, category)
+        return answers.latest(chosen, window, category)
+
+    asked = max([1, *numbers([request.GET.get("page", "")])])
+    asked = min(asked, counted.commits // _PAGE + 1)
+    try:
+        commits, total = listing(asked)
+    except Invalid as error:
+        commits, total, problem = [], 0, error.problem
+    page = Paginator(range(total), _PAGE).get_page(asked)
+    if total and page.number != asked:
+        commits = listing(page.number).commits
     for commit in commits:
         commit["labels"] = [(name, CATEGORIES[name].label) for name in commit["categories"]]
-    counted = totals(chosen)
     return {
         "query": query,
         "category": category,
+        "category_label": category and CATEGORIES[category].label,
         "problem": problem,
-        "commits": commits[:limit],
-        "more": limit < _MOST and len(commits) > limit and 4 * limit,
+        "commits": commits,
+        "page": page,
         "totals": counted,
         "legend": [(name, c.label, counted.categories[name]) for name, c in CATEGORIES.items()],
         "chart": _chart(chosen),

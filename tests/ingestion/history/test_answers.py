@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -202,3 +204,33 @@ def test_paths_as_agents_write_them(owner, repo, found):
     history, _ = find_history(owner, None, repo.path)
     remote = answer(history, Action.FILES, files=["C:\\work\\shop\\web\\app.py"])
     assert [learning["file"] for learning in remote["learnings"]] == ["web/app.py"]
+
+
+def test_the_commit_that_moves_a_file_out_of_a_path_is_listed(repo, ask):
+    repo.commit({"docs/a.md": "Guide\n", "docs/b.md": "Other\n"}, "Add")
+    repo.move("docs/a.md", "guide/a.md", "Move out")
+
+    for path in ("docs", "docs/a.md"):
+        moves = {
+            c["summary"]: (c["file"], c.get("movedTo")) for c in ask("files", path)["learnings"]
+        }
+        assert moves == {"Add": ("docs/a.md", None), "Move out": ("docs/a.md", "guide/a.md")}
+    repo.commit({"docs/a.md": "Another\n"}, "Reuse the name")
+    assert [c["summary"] for c in ask("files", "docs/a.md")["learnings"]] == ["Reuse the name"]
+
+
+def test_a_name_is_found_without_its_number(repo, found):
+    repo.commit(message="Require Jinja2")
+    repo.commit(message="Read utf16")
+
+    assert found("search", "jinja") == found("search", "jinja2") == ["Require Jinja2"]
+    assert found("search", "utf8") == []
+
+
+def test_without_the_index_library_every_word_is_required(repo, found, monkeypatch, data_dir):
+    monkeypatch.setitem(sys.modules, "tantivy", None)
+    repo.commit(message="Fix the Memory leak")
+    repo.commit(message="Use less memory")
+
+    assert found("search", "leak memory") == ["Fix the Memory leak"]
+    assert not (data_dir / "history").exists()

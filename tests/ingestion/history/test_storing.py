@@ -8,10 +8,11 @@ from contexts.models import Repository
 from ingestion.git import Git, Snapshot
 from ingestion.history import index
 from ingestion.history.answers import Action, answer
-from ingestion.history.checkouts import NotARepository, find_history
+from ingestion.history.checkouts import NotARepository, find_history, repository_history
 from ingestion.history.store import update_history
 from ingestion.models import FileChange, History, StoredCommit
 from ingestion.repositories.connect import connect_repository
+from ingestion.repositories.registry import erase_repository
 from ingestion.scanning.scanner import scan_now
 
 
@@ -208,3 +209,17 @@ def test_a_damaged_index_is_rebuilt(repo, found, data_dir, damage):
     [file] = data_dir.glob(f"history/*/{damage}")
     file.unlink()
     assert found("search", "cache") == ["Add the cache"]
+
+
+def test_deleting_a_repository_deletes_its_index(
+    owner, repo, data_dir, django_capture_on_commit_callbacks
+):
+    repo.commit(message="Add carts")
+    repository = connect_repository(replace(owner, is_operator=True), str(repo)).repository
+    scan_now(repository)
+    assert answer(repository_history(repository), Action.SEARCH, "carts")["matches"]
+    assert list(data_dir.glob("history/*"))
+
+    with django_capture_on_commit_callbacks(execute=True):
+        erase_repository(owner, repository)
+    assert list(data_dir.glob("history/*")) == []
