@@ -2,7 +2,8 @@
 
 A path scope is filed AT its literal part (`src/pay` for `src/pay/*.py`) and UNDER each folder
 above that. A symbol is filed by its last two names, and an empty scope as WIDE.
-The organization's own contexts are also filed by TAG.
+The organization's own contexts are also filed by TAG. A symbol whose users get its context
+is filed under CALLERS, for the whole organization, since they may be in any repository.
 """
 
 import hashlib
@@ -17,6 +18,7 @@ from contexts.scope import is_glob, symbol_parts
 from contexts.values import Kind
 
 AT, UNDER, SYMBOL, TAG, WIDE = "at:", "under:", "symbol:", "tag:", "wide"
+CALLERS = "callers"
 _BATCH = 500
 
 
@@ -45,6 +47,8 @@ def _keys(context: Context) -> Iterator[tuple[str, str]]:
             yield UNDER + literal, scope
     for symbol in context.scope_symbols:
         yield from ((SYMBOL + name, symbol) for name in set(symbol_parts(symbol)[-2:]))
+    if context.scope_callers and context.repository_id:
+        yield from ((CALLERS, symbol) for symbol in context.scope_symbols)
     if not context.scope_paths and not context.scope_symbols:
         yield WIDE, ""
     if context.repository_id is None:
@@ -58,7 +62,9 @@ def write_scope_keys(contexts: Sequence[Context]) -> None:
         ScopeKey.objects.filter(context__in=[context.pk for context in batch]).delete()
         rows = [
             (
-                stored_key(context.organization_id, context.repository_id, key),
+                stored_key(
+                    context.organization_id, None if key == CALLERS else context.repository_id, key
+                ),
                 context.pk,
                 scope,
                 context.kind == Kind.CONSTRAINT,

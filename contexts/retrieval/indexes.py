@@ -5,6 +5,7 @@ been read before is still true, so a warm request costs this one query.
 """
 
 import threading
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
@@ -12,8 +13,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 from django.db import connection
 
 from contexts.errors import NotFound
-from contexts.models import Context, Erasure, Freshness, Organization, Status
-from contexts.scope_keys import stored_key
+from contexts.models import Context, Erasure, Freshness, Organization, ScopeKey, Status
+from contexts.scope_keys import CALLERS, stored_key
 
 if TYPE_CHECKING:
     from contexts.retrieval.text_index import TextIndex
@@ -36,6 +37,14 @@ class ScopeEntry(NamedTuple):
     scope: str
     is_constraint: bool
     is_gone: bool
+
+
+class CallerScope(NamedTuple):
+    """A symbol whose users get a context, and the scopes that define it."""
+
+    context_id: int
+    symbol: str
+    paths: tuple[str, ...]
 
 
 class RepositoryIndex:
@@ -155,7 +164,8 @@ class OrganizationIndex:
     def __init__(self, organization_id: int) -> None:
         self.organization_id = organization_id
         self._repositories: dict[int | None, RepositoryIndex] = {}
-        self._sequence = 0
+        self.sequence = 0
+        self._callers: tuple[int, dict[int, tuple[CallerScope, ...]]] = (-1, {})
         self.cached_rows = 0.0
         self._lock = threading.Lock()
 
@@ -164,20 +174,31 @@ class OrganizationIndex:
             repository_id, RepositoryIndex(self, repository_id)
         )
 
+    def caller_scopes(self) -> dict[int, tuple[CallerScope, ...]]:
+        """For each repository that has active contexts with `scope_callers`, their symbols."""
+        if (sequence := self.sequence) != self._callers[0]:
+            keys = ScopeKey.objects.filter(key=stored_key(self.organization_id, None, CALLERS))
+            fields = ("context__repository", "context", "scope", "context__scope_paths")
+            found = defaultdict(list)
+            for repository_id, pk, symbol, paths in keys.order_by("context").values_list(*fields):
+                found[repository_id].append(CallerScope(pk, symbol, tuple(paths)))
+            self._callers = sequence, {pk: tuple(scopes) for pk, scopes in found.items()}
+        return self._callers[1]
+
     def catch_up(self, as_of: int | None) -> None:
         if self.cached_rows > _CAPACITY:
             self.cached_rows = 0
             for index in list(self._repositories.values()):
                 index.forget(())
-        if as_of == self._sequence or (as_of is None and self._read_sequence() == self._sequence):
+        if as_of == self.sequence or (as_of is None and self._read_sequence() == self.sequence):
             return
         with self._lock:
             sequence = self._read_sequence()
-            if sequence < self._sequence:  # The database was put back to an earlier state.
+            if sequence < self.sequence:  # The database was put back to an earlier state.
                 self._repositories = {}
-            elif sequence > self._sequence and self._repositories:
+            elif sequence > self.sequence and self._repositories:
                 self._forget_changes()
-            self._sequence = sequence
+            self.sequence = sequence
 
     def _read_sequence(self) -> int:
         with connection.cursor() as cursor:
@@ -189,7 +210,7 @@ class OrganizationIndex:
         raise NotFound("The organization no longer exists.")
 
     def _forget_changes(self) -> None:
-        since = {"organization": self.organization_id, "sequence__gt": self._sequence}
+        since = {"organization": self.organization_id, "sequence__gt": self.sequence}
         written = Context.objects.filter(**since).values_list("repository_id", "pk")
         erased = Erasure.objects.filter(**since).values_list("repository_id", "context_id")
         changed: dict[int | None, list[int]] = {}

@@ -6,6 +6,7 @@ import re
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
 from urllib.parse import urlencode
@@ -23,6 +24,8 @@ _CALLS = ("tools/call", "prompts/get")
 # A client waits about ten seconds for the handshake and the list, and a minute for a call.
 _HANDSHAKE_SECONDS = 3
 _CALL_SECONDS = 30
+# As many as one answer shows.
+_MOST_USES = 30
 _PARSE_ERROR, _INTERNAL_ERROR = -32700, -32603
 
 
@@ -73,7 +76,9 @@ class Relay:
         where: Message = {}
         notes: Sequence[str] = ()
         if isinstance(arguments := params.get("arguments") or {}, dict):
-            arguments, where, notes = place(arguments, self.folder, self.repo)
+            arguments, where, notes, root = place(arguments, self.folder, self.repo)
+            if root and params.get("name") == "get_context":
+                where = where | {"also": self._uses(arguments, where, root)}
             given = {name: value for name, value in arguments.items() if value is not None}
             message = message | {"params": params | {"arguments": given}}
         query = urlencode(where, doseq=True, errors="replace")
@@ -82,6 +87,21 @@ class Relay:
         if notes and result.get("content") and "structuredContent" not in result:
             result["content"][0]["text"] += "".join(f"\n{note}" for note in notes)
         return reply
+
+    def _uses(self, arguments: Message, where: Message, root: Path) -> list[str]:
+        """Contexts whose symbols the files use as they are now, which only this machine sees."""
+        from mcp_bridge.local_matching import local_matcher
+
+        paths = [arguments.get(name) for name in ("paths", "path")]
+        paths = [p for each in paths for p in (each if isinstance(each, list) else [each])]
+        named = arguments.get("repo") or where.get("repo") or where.get("checkout")
+        for repo in ([named] if named else where["remote"]) if any(paths) else ():
+            # The call itself says if the server is down or the repository unknown.
+            with suppress(ServerError):
+                files = [path for path in paths if isinstance(path, str)]
+                found = local_matcher(self.server, str(repo)).match(root, files)
+                return [f"{pk}:{label}" for pk, label in found.items()][:_MOST_USES]
+        return []
 
     def _describe(self, message: Message) -> Message:
         """The handshake and the lists, which must succeed for a tool's error ever to be seen."""

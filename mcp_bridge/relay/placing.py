@@ -32,6 +32,7 @@ class Placed(NamedTuple):
     where: Arguments
     # For the agent: what became of paths that were not taken as typed.
     notes: Sequence[str] = ()
+    root: Path | None = None
 
 
 def place(arguments: Arguments, folder: Path, repo: str | None) -> Placed:
@@ -66,7 +67,8 @@ def place(arguments: Arguments, folder: Path, repo: str | None) -> Placed:
     identity = (
         {"remote": list(checkout.remotes)} if checkout.remotes else {"checkout": checkout.path}
     )
-    return Placed(_map_paths(arguments, from_root), {"repo": repo} if repo else identity, notes)
+    where = {"repo": repo} if repo else identity
+    return Placed(_map_paths(arguments, from_root), where, notes, worktree.root)
 
 
 def _place_notebook(arguments: Arguments, name: str, folder: Path) -> tuple[Arguments, Arguments]:

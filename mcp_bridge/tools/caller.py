@@ -1,5 +1,5 @@
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from contexts.access import Actor
@@ -19,6 +19,8 @@ class Caller:
     repo: str | None = None
     # See `Query.as_of`.
     as_of: int | None = None
+    # What a relay found by reading its own files; see `Query.also`.
+    also: Mapping[int, str] = field(default_factory=dict)
 
     def locate(self, repo: str = "", paths: Iterable[str] = ()) -> Located:
         """The connected repository that a call means; raises `NotFound` with the way out."""

@@ -12,7 +12,7 @@ from contexts.retrieval import Query, answer_json, count_served
 from ingestion.history import answers
 from ingestion.history.checkouts import repository_history
 from ingestion.repositories.locate import Located
-from mcp_bridge.answers import answer_query
+from mcp_bridge.answers import answer_query, matcher_version, matching_rules
 from mcp_bridge.tools.history import MAX_LIMIT
 from memory_site.api.base import Endpoint, route
 from memory_site.api.fields import read_body
@@ -80,6 +80,27 @@ class GetContext(Endpoint):
         answer = answer_query(self.actor, located, query, folder=None)
         count_served(answer.ids)
         return Response(answer_json(answer) | {"text": answer.text, "warnings": answer.warnings})
+
+
+class MatchingParameters(s.Serializer):
+    repo = optional_text(max_length=500, help_text="An id or name. Default: the only one visible.")
+    have = optional_text(max_length=100, help_text="The `version` that the caller has already.")
+
+
+@route("matching", "matching-rules")
+class MatchingRules(Endpoint):
+    @extend_schema(parameters=[MatchingParameters], responses=dict)
+    def get(self, request: Request) -> Response:
+        """The rules that `teamlore` matches against files on a member's own machine.
+
+        Its form is private to `teamlore`. Only `version` is sent if the caller has it already.
+        """
+        asked = read_body(MatchingParameters, request.query_params)
+        repository = self.repository(asked.get("repo", ""))
+        version = matcher_version(self.actor, repository)
+        is_current = asked.get("have", "") == version
+        rules = {} if is_current else matching_rules(self.actor, repository)
+        return Response({"version": version} | rules)
 
 
 @route("repos/<int:repo_id>/history", "repo-history")

@@ -1,0 +1,1 @@
+"""Which files use a symbol. Only `callers` and `store` need Django."""

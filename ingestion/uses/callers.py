@@ -1,0 +1,134 @@
+"""The contexts that apply to code because it uses their symbols."""
+
+import re
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+from contexts.access import Actor
+from contexts.models import Repository
+from contexts.retrieval.indexes import CallerScope, current_index
+from contexts.scope import same_symbol, symbol_parts
+from ingestion.models import Packages
+from ingestion.uses.facts import Facts
+from ingestion.uses.languages import MAX_SOURCE_BYTES, language_of, read_facts
+from ingestion.uses.modules import SourceTree, by_folder
+from ingestion.uses.store import StoredIndex, stored_index
+from ingestion.uses.targets import Target, Targets, labels
+
+# How many of a question's files are read, and how many of its folders searched.
+_MOST_FILES, _MOST_FOLDERS = 500, 5
+
+
+class Use(NamedTuple):
+    context_id: int
+    path: str
+    symbol: str
+    # The first line that has the symbol's name, unless the file calls it something else.
+    line: int | None
+
+
+@dataclass(frozen=True)
+class Reach:
+    """The symbols whose users get a context, in one repository and for one caller."""
+
+    index: StoredIndex
+    targets: Targets
+    # Changes with any of the indexes that the targets come from.
+    version: str
+
+    def of_question(
+        self, paths: Sequence[str], symbols: Sequence[str], root: Path | None
+    ) -> dict[int, str]:
+        """Contexts with why each applies. With a `root`, files are read as they are now."""
+        tree = SourceTree.on_disk(self.index.roots, root) if root else self.index.tree()
+        found = list(self.targets.used_in(tree, list(filter(language_of, paths))[:_MOST_FILES]))
+        others = (path for path in paths if not language_of(path))
+        for folder in [path for path in others if tree.names_in(path)][:_MOST_FOLDERS]:
+            found += self.index.files_using(self.targets, f"{folder}/")
+        upstream = (
+            target for target in self.targets.all if symbols and target.spellings is not None
+        )
+        named = {
+            target.context_id: f"you asked about {target.symbol}"
+            for target in upstream
+            if any(same_symbol(symbol_parts(s), symbol_parts(target.symbol)) for s in symbols)
+        }
+        return named | labels(found)
+
+
+def reach_in(repository: Repository, actor: Actor | None, as_of: int | None = None) -> Reach | None:
+    """None if no context reaches callers here.
+
+    Those of the repositories that it depends on count only if there is an `actor` who sees them.
+    """
+    organization = actor.organization if actor else repository.organization
+    scopes = current_index(organization, as_of).caller_scopes()
+    others = scopes.keys() - {repository.pk} if actor else set()
+    if not (others or repository.pk in scopes):
+        return None
+    rows = Packages.objects.filter(repository__in=[repository.pk, *others])
+    packages = {
+        pk: rest for pk, *rest in rows.values_list("repository", "version", "provides", "requires")
+    }
+    version, _, requires = packages.pop(repository.pk, ("", (), ()))
+    upstream = [pk for pk, (_, provides, _) in packages.items() if set(provides) & set(requires)]
+    if actor and upstream:
+        visible = Repository.objects.visible_to(actor).filter(pk__in=upstream)
+        upstream = sorted(visible.values_list("pk", flat=True))
+    index = stored_index(repository.pk, version)
+    sources = tuple((stored_index(pk, packages[pk][0]), scopes[pk]) for pk in upstream)
+    targets = _targets(index, scopes.get(repository.pk, ()), sources)
+    versions = [version, *(packages[pk][0] for pk in upstream)]
+    return Reach(index, targets, " ".join(versions)) if targets.all else None
+
+
+@lru_cache(maxsize=64)
+def _targets(
+    index: StoredIndex,
+    own: tuple[CallerScope, ...],
+    upstream: tuple[tuple[StoredIndex, tuple[CallerScope, ...]], ...],
+) -> Targets:
+    found = [index.target(*scope) for scope in own]
+    found += [_for_dependents(other, scope) for other, scopes in upstream for scope in scopes]
+    return Targets(found)
+
+
+@lru_cache(maxsize=10_000)
+def _for_dependents(index: StoredIndex, scope: CallerScope) -> Target:
+    target = index.target(*scope)
+    return target._replace(spellings=index.spellings(target))
+
+
+def files_using(
+    repository: Repository, symbols: Iterable[str], scope_paths: Sequence[str]
+) -> list[str]:
+    """The files, as of the last scan, that use one of the symbols that `scope_paths` define."""
+    version = Packages.objects.filter(repository=repository).values_list("version", flat=True)
+    index = stored_index(repository.pk, version.first() or "")
+    targets = Targets(index.target(0, symbol, scope_paths) for symbol in symbols)
+    return list(dict.fromkeys(path for path, _ in index.files_using(targets)))
+
+
+def uses_in_change(
+    reach: Reach, paths: Iterable[str], files: Collection[str], read: Callable[[str], str | None]
+) -> list[Use]:
+    """In changed `paths`. `files` and `read` give the change's new side."""
+
+    def facts(path: str) -> Facts | None:
+        text = read(path)
+        return None if text is None or len(text) > MAX_SOURCE_BYTES else read_facts(path, text)
+
+    def line_of(path: str, name: str) -> int | None:
+        text = read(path) or ""
+        word = re.escape(name)
+        found = re.search(rf"\b{word}\(", text) or re.search(rf"\b{word}\b", text)
+        return found and text.count("\n", 0, found.start()) + 1
+
+    tree = SourceTree.listed(reach.index.roots, by_folder(files), facts)
+    return [
+        Use(target.context_id, path, target.symbol, line_of(path, target.name))
+        for path, target in reach.targets.used_in(tree, paths)
+    ]

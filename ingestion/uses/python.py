@@ -1,0 +1,73 @@
+"""Python's syntax, as far as `facts` reads it."""
+
+import re
+
+from ingestion.uses.facts import CHAIN, NAME, Facts, Syntax
+
+_NOISE = re.compile(
+    r"""#[^\n]*+|\"\"\"(?:[^"\\]++|\\.|"(?!""))*+(?:\"\"\"|\Z)|'''(?:[^'\\]++|\\.|'(?!''))*+(?:'''|\Z)"""
+    r"""|"(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?""",
+    re.DOTALL,
+)
+_FORMATTED = re.compile(r"(?<!\w)(?:[fFtT][rR]?|[rR][fF])\Z")
+_ANNOTATED = re.compile(r"(?:\w:|->) \Z")
+_FIELD = re.compile(r"\{([^{}:!\n]++)")
+_IMPORT = re.compile(
+    r"\n([ \t]*+)(?:from[ \t]+([\w.]++)[ \t]*+)?import\b[ \t]*+(\([^()]*+\)|(?:[^\n\\;]|\\\n)++)"
+)
+_IMPORTED = re.compile(r"([\w.]++|\*)(?:\s+as\s+(\w+))?")
+_TYPE = r"(?P<type>(?:[\w.| ]++|\[(?:[^\[\]]++|\[[^\[\]]*+\])*+\])++)"
+_VALUE = rf"(?:await )?(?P<value>{CHAIN})"
+
+
+def _strip(text: str, facts: Facts) -> str:
+    def code_within(found: re.Match[str]) -> str:
+        noise, start = found[0], found.start()
+        if noise[0] == "#":
+            return ""
+        if "{" in noise and _FORMATTED.search(text, max(0, start - 2), start):
+            return f"({','.join(_FIELD.findall(noise))})"
+        is_type = noise[1:2].isupper() and noise[1:-1].isidentifier()
+        return (
+            noise[1:-1] if is_type and _ANNOTATED.search(text, max(0, start - 3), start) else "''"
+        )
+
+    def note(found: re.Match[str]) -> str:
+        indent, module, names = found.groups()
+        for name, alias in _IMPORTED.findall(names):
+            if name == "*":
+                facts.stars.append(module or "")
+            elif module:
+                facts.imports[alias or name] = (module, name)
+            else:
+                package = name.partition(".")[0]
+                facts.imports[alias or package] = (name if alias else package, "")
+        return f"\n{indent}"
+
+    return _IMPORT.sub(note, "\n" + _NOISE.sub(code_within, text))
+
+
+SYNTAX = Syntax(
+    strip=_strip,
+    definition=re.compile(
+        rf"(?P<holds>class +|(?=(?:if|try|else|except)\b))?(?:(?:async )?def +|type +)?"
+        rf"(?P<name>(?<= ){NAME}|(?!(?:try|else|except)\b){NAME}(?= *[:=]))?"
+    ),
+    member=rf"(?:(?:async )?def +|class +|(?={NAME} *(?:=|: *\w)))(?P<name>{NAME})",
+    declarations=re.compile(
+        r"def \w++\(((?:[^()]++|\([^()]*+\))*+)|\n[ \t]++([\w, ]++)(?:=(?!=)|: [^\n=]++=)"
+        r"|for ([\w, ()]{1,80}?) in | as (\w++)|lambda ([\w, ]++):"
+    ),
+    declared=re.compile(rf"(?:^|,)[\s*(]*+({NAME})(?=\s*+(?:[,:=)]|$))"),
+    bindings=(
+        re.compile(rf"(?:^|[\s(,])(?P<own>self\.)?(?P<name>{NAME})(?:: {_TYPE}| :?= {_VALUE})"),
+        re.compile(rf"for (?P<name>{NAME}) in {_VALUE}"),
+        re.compile(rf"with {_VALUE}[^\n:]{{0,200}}? as (?P<name>{NAME})"),
+    ),
+    results=(
+        re.compile(rf"-> {_TYPE}"),
+        re.compile(r"\Aclass \w++(?:\[[^\]]*+\])?\((?P<type>[^()]*+)"),
+        re.compile(rf"return {_VALUE}"),
+    ),
+    receivers=frozenset({"self", "cls", "super"}),
+)
