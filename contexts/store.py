@@ -64,5 +64,5 @@ def rebuild_index(organization_id: int) -> None:
     contexts = Context.objects.filter(organization=organization_id)
     contexts.update(sequence=_advance(organization_id))
     Vector.objects.filter(context__in=contexts).delete()
-    needed = ("organization", "repository", "kind", "status", "freshness")
+    needed = ("organization", "repository", "kind", "status", "freshness", "scope_callers")
     write_scope_keys(list(contexts.only(*needed, "scope_paths", "scope_symbols", "scope_tags")))

@@ -6,6 +6,7 @@ from ingestion.models.owners import CodeOwners, Ownership
 from ingestion.models.refining import Answered
 from ingestion.models.scans import Heartbeat, Scan
 from ingestion.models.trees import FileTree
+from ingestion.models.uses import Packages, SourceFile
 
 __all__ = [
     "Answered",
@@ -19,6 +20,8 @@ __all__ = [
     "History",
     "Layout",
     "Ownership",
+    "Packages",
     "Scan",
+    "SourceFile",
     "StoredCommit",
 ]

@@ -13,6 +13,7 @@ from ingestion.learning import refine_if_configured
 from ingestion.owners.routing import route_proposals, store_code_owners
 from ingestion.scan_runs.run import ScanRun
 from ingestion.scanning.mining import mine_proposals, notice_unread, recheck_rules
+from ingestion.uses.store import record_uses
 from proposals.queue import refill_if_due
 
 
@@ -24,6 +25,7 @@ class Step(NamedTuple):
 # The bookmark moves only when all of these have succeeded.
 STEPS = [
     Step("Listing files", notice_unread),
+    Step("Indexing uses", record_uses),
     Step("Mining", mine_proposals),
     Step("Storing history", record_history),
     Step("Storing the file tree", record_tree),

@@ -57,7 +57,13 @@ def get_context(
     and conventions for those files and that task, with reasons the code does not show. No
     arguments: a short briefing."""
     query = Query(
-        paths=paths, symbols=symbols, intent=intent, ids=ids, offset=offset, as_of=caller.as_of
+        paths=paths,
+        symbols=symbols,
+        intent=intent,
+        ids=ids,
+        offset=offset,
+        also=caller.also,
+        as_of=caller.as_of,
     )
     answer = answer_query(caller.actor, caller.locate(repo, query.paths), query, caller.folder)
     count_served(answer.ids)

@@ -94,4 +94,6 @@ def _caller(call: ServerRequestContext[Any, Any]) -> Caller:
     name = asked.get("repo") or next(iter(remotes), checkout)
     if (remotes[1:] or checkout) and (found := locate_remote_checkout(actor, remotes, checkout)):
         name = found.name
-    return Caller(actor, repo=name or None, as_of=actor.organization.sequence)
+    found_there = (entry.partition(":") for entry in asked.getlist("also"))
+    also = {int(pk): label for pk, _, label in found_there if pk.isdecimal() and len(pk) < 19}
+    return Caller(actor, repo=name or None, as_of=actor.organization.sequence, also=also)

@@ -25,6 +25,9 @@ class Declared(NamedTuple):
     locked: bool
 
 
+_NO_VERSION = Version(())
+
+
 class Unreadable(Exception):
     """The file is not what its name says."""
 
@@ -70,8 +73,8 @@ def _floor(name: str, constraint: object) -> Iterator[Declared]:
             yield from _floor(name, alternative)
     elif isinstance(constraint, dict):
         yield from _floor(constraint.get("package", name), constraint.get("version"))
-    elif version := lowest_allowed(constraint):
-        yield Declared(name, version, locked=False)
+    else:
+        yield Declared(name, lowest_allowed(constraint) or _NO_VERSION, locked=False)
 
 
 def _locked(pairs: Iterable[tuple[str, object]]) -> Iterator[Declared]:
@@ -97,6 +100,8 @@ def _requirements(lines: Iterable[object]) -> Iterator[Declared]:
         try:
             requirement = Requirement(_PYTHON_LINE.sub("", str(line)).strip(" \t\\"))
         except InvalidRequirement:  # An option, a comment, a path or an included group.
+            for name in re.findall(r"^[^#]*#egg=([\w.-]+)", str(line)):
+                yield from _floor(name, None)
             continue
         yield from _floor(requirement.name, str(requirement.specifier))
         pins = (spec.version for spec in requirement.specifier if spec.operator in ("==", "==="))
@@ -218,6 +223,15 @@ def ecosystem_of(path: str) -> str | None:
 
 
 def read_declared(path: str, text: str) -> list[Declared]:
+    return [each for each in _read(path, text) if each.version != _NO_VERSION]
+
+
+def read_dependencies(path: str, text: str) -> set[str]:
+    """The names of all that the file lists, with a version or without."""
+    return {each.name for each in _read(path, text)}
+
+
+def _read(path: str, text: str) -> list[Declared]:
     text = "\n".join(line.rstrip() for line in re.split(r"\r\n?|\n", text))
     try:
         return list(_READERS[_kind(path)][1](text)) if text.strip() else []

@@ -198,6 +198,7 @@ URLS = {
         api("GET", READ),
         api("POST", REVIEW, **RULE, organization_wide=True),
     ],
+    "api/memory/matching": [api("GET", READ, repo="{name}")],
     "api/memory/context": [
         api("GET", READ, repo="{name}", path="app.py"),
         api("POST", READ, repo="{repo}", paths=["app.py"], writes=False),
