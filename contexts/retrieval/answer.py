@@ -118,6 +118,7 @@ def retrieve(
         omitted=own.omitted + ranking.unrelated + standards.omitted,
         text="\n".join(lines) or "The organization has no approved standards.",
         warnings=tuple(intent.warnings) if intent else (),
+        is_partial=bool(intent and intent.is_partial),
     )
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from contexts.embedding.model import Model, ModelUnavailable, load_model
+from contexts.embedding.model import Model, ModelUnavailable, StillDownloading, load_model
 from contexts.retrieval.indexes import RepositoryIndex
 from contexts.retrieval.vectors import NOT_EMBEDDED
 from contexts.words import search_terms
@@ -15,8 +15,8 @@ from contexts.words import search_terms
 _EMBEDDING_SECONDS = 3
 # A hook has little time: it waits this long for the model, and again for vectors.
 _HURRIED_SECONDS = 0.5
-# Nor does it wait for more contexts than these to be read into the index.
-_MOST_READ_IN_A_HURRY = 3_000
+# Nor does it wait for more contexts than these to be read into the index, with vectors and without.
+_MOST_READ_IN_A_HURRY, _MOST_READ_FOR_WORDS = 3_000, 25_000
 _MOST_WORDS = 64
 # The model would take these openings of a task for part of its topic.
 _TASK_VERB = re.compile(r"^(?:add|implement)\s+(?=\S)", re.IGNORECASE)
@@ -49,6 +49,8 @@ class Intent:
 
     def __init__(self, text: str, *, by_meaning: bool = True, hurried: bool = False) -> None:
         self._hurried = hurried
+        # Whether the model or an index was not ready yet, so that asking again may find more.
+        self.is_partial = False
         self.words = search_terms(text)[:_MOST_WORDS]
         self.warnings: list[str] = []
         self._model: Model | None = None
@@ -58,6 +60,7 @@ class Intent:
                 self._model = model if model.understands(text) else None
         except ModelUnavailable as error:
             self.warnings.append(str(error))
+            self.is_partial = isinstance(error, StillDownloading)
         self._vector = self._model.embed(_TASK_VERB.sub("", text)) if self._model else None
         self._deadline = time.monotonic() + (_HURRIED_SECONDS if hurried else _EMBEDDING_SECONDS)
 
@@ -65,9 +68,11 @@ class Intent:
         """False if the answer is hurried and a large index has yet to be built."""
         if not self._hurried or (texts := index.text_index()).is_built:
             return True
-        if not index.derived("is large", index.rows[_MOST_READ_IN_A_HURRY:].exists):
+        most = _MOST_READ_IN_A_HURRY if self._model else _MOST_READ_FOR_WORDS
+        if not index.derived(f"has over {most}", index.rows[most:].exists):
             return True
         if self._model:
+            self.is_partial = True
             texts.build_in_background(self._model)
         return False
 
@@ -78,6 +83,7 @@ class Intent:
         texts = index.text_index()
         if waiting := texts.update(self._model, self._deadline):
             self.warnings.append(NOT_EMBEDDED.format(count=waiting))
+            self.is_partial = True
         found = texts.signals(self.words, self._vector)
         share = found.words_matched / max(1, len(self.words))
         literal = share >= _LITERAL_SHARE

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from contexts.content import one_line
+from contexts.content import clean_text, one_line
 from contexts.models import Context, Freshness, Repository
 from contexts.retrieval.by_scope import USES_SYMBOL, ScopeHit, match_scope, repository_wide
 from contexts.retrieval.indexes import RepositoryIndex, ScopeEntry
@@ -63,7 +63,7 @@ class Matching:
         for pk, label in self.query.also.items():
             if context := contexts[pk]:
                 entry = ScopeEntry(pk, "", context.kind == Kind.CONSTRAINT, is_gone=False)
-                label = one_line(label, 200)
+                label = one_line(clean_text(label), 200)
                 if pk in self.upstream:
                     label = f"{label or 'it comes'} from the repository {context.repository}"
                 hits[pk] = ScopeHit(USES_SYMBOL if label else 0, entry, label, label)

@@ -102,6 +102,8 @@ class Answer:
     text: str
     # For people, not part of `text`: for example, that search by meaning is unavailable.
     warnings: tuple[str, ...] = ()
+    # The model or an index was not ready yet, so the same query may find more later.
+    is_partial: bool = False
 
     @property
     def ids(self) -> list[int]:

@@ -105,11 +105,13 @@ def _for_dependents(index: StoredIndex, scope: CallerScope) -> Target:
 def files_using(
     repository: Repository, symbols: Iterable[str], scope_paths: Sequence[str]
 ) -> list[str]:
-    """The files, as of the last scan, that use one of the symbols that `scope_paths` define."""
+    """The other files, as of the last scan, that use a symbol that `scope_paths` define."""
     version = Packages.objects.filter(repository=repository).values_list("version", flat=True)
     index = stored_index(repository.pk, version.first() or "")
     targets = Targets(index.target(0, symbol, scope_paths) for symbol in symbols)
-    return list(dict.fromkeys(path for path, _ in index.files_using(targets)))
+    return list(
+        dict.fromkeys(path for path, _ in index.files_using(targets) if path not in scope_paths)
+    )
 
 
 def uses_in_change(

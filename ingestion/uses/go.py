@@ -9,7 +9,9 @@ _NOISE = re.compile(
     r"|\nimport\b *+(?:\([^()]*+\)|[^\n]*+)",
     re.DOTALL,
 )
-_IMPORTED = re.compile(r'(?:^|[(;]|import )[ \t]*+([\w.]++)?[ \t]*+"([^"\n]++)"', re.MULTILINE)
+_IMPORTED = re.compile(
+    r'(?:^|[(;]|import )[ \t]*+(?!import )([\w.]++)?[ \t]*+"([^"\n]++)"', re.MULTILINE
+)
 # What a package's name usually leaves out of its path: `yaml.v3`, `go-redis`, `chi/v5`.
 _NOT_OF_NAME = re.compile(r"[/.]v\d+$|(?<=/)go-|[-.]go$")
 _WRAPPERS = r"(?:[*&]|\[\w*+\]|map\[[\w.]++\]|chan )*+"

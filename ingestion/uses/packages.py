@@ -32,7 +32,8 @@ def read_packages(
     paths: Collection[str], read: Callable[[str], str | None]
 ) -> tuple[list[str], list[str], ImportRoots]:
     """What it provides and requires, each as `ecosystem:name`, and where its imports start."""
-    provides, requires = set(), set()
+    provides: set[str] = set()
+    requires: set[str] = set()
     roots = ImportRoots(_python_roots(paths), {}, {})
     for path in filter(describes_packages, paths):
         text, folder, ecosystem = read(path) or "", posixpath.dirname(path), ecosystem_of(path)

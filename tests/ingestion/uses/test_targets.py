@@ -105,7 +105,8 @@ SCRIPTS = {
         (
             "Client.charge",
             "import type { Client } from '../pay/src';\nexport class Job {\n"
-            "  constructor(private readonly c: Client) {}\n  run() {\n    this.c.charge(1);\n  }\n}",
+            "  constructor(private readonly c: Client) {}\n"
+            "  run() {\n    this.c.charge(1);\n  }\n}",
             True,
         ),
         (
@@ -187,10 +188,8 @@ def test_elsewhere_a_name_must_be_defined_once(text, is_unique, expected):
     assert uses({}, "Job.java", text, "Client.charge", "Client.java", **known) == expected
 
 
-_PIECES = st.sampled_from(
-    [*"(){}[].,:;='\"`/*#\\\n\t <>$", "a", "B", "import ", "from ", "class ", "def ", "func "]
-    + ["const ", "export ", "type ", "require(", "self.", " := ", " = ", "\n  ", "var ", "é"]
-)
+_WORDS = "import |from |class |def |func |const |export |type |var |require(|self.| := | = |\n  "
+_PIECES = st.sampled_from([*"(){}[].,:;='\"`/*#\\\n\t <>$aBé", *_WORDS.split("|")])
 
 
 @settings(max_examples=150, derandomize=True, deadline=None)
