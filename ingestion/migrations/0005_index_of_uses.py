@@ -8,7 +8,7 @@ class Migration(migrations.Migration):
 
     dependencies = [
         ('contexts', '0002_callers_and_checks'),
-        ('ingestion', '0002_drop_recheck_reasons'),
+        ('ingestion', '0004_codeowners_on_gitlab'),
     ]
 
     operations = [
