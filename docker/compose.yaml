@@ -16,6 +16,8 @@ x-teamlore: &teamlore
     TEAMLORE_SECRET_KEY: ${TEAMLORE_SECRET_KEY:?50 or more random characters}
     TEAMLORE_DATABASE_URL: postgresql://teamlore:${POSTGRES_PASSWORD:?random letters and digits}@postgres/teamlore
     TEAMLORE_REDIS_URL: redis://redis:6379/0
+    # The proxy on this host arrives from Docker's gateway, so it has to be counted.
+    TEAMLORE_PROXY_COUNT: ${TEAMLORE_PROXY_COUNT:-1}
     TEAMLORE_LOG_JSON: "true"
     TEAMLORE_LOG_LEVEL: ${TEAMLORE_LOG_LEVEL:-info}
   depends_on:
