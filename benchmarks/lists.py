@@ -12,6 +12,7 @@ from pathlib import Path
 import httpx
 
 from benchmarks.harness import milliseconds_since, print_table
+from tests.browser import Browser
 from tests.installation import Installation
 from tests.services import PostgresServer, find_postgresql
 
@@ -84,8 +85,8 @@ def signed_in_client(running: ExitStack, size: int, database: str) -> httpx.Clie
     teamlore.run("org", "create", "Acme", "--owner", "owner@acme.test")
     teamlore.run("shell", "-c", f"from benchmarks.lists import fill; fill({size})")
     url = running.enter_context(teamlore.serve())
-    client = running.enter_context(httpx.Client(base_url=url, trust_env=False, timeout=60))
-    client.get(teamlore.run("login").stdout.strip())
+    client = running.enter_context(Browser(url))
+    client.sign_in(teamlore.run("login").stdout)
     return client
 
 

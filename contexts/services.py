@@ -127,8 +127,9 @@ def supersede_context(actor: Actor, context_id: int, successor: Context) -> Cont
     context = lock_context(actor, context_id)
     if context == successor or successor.repository_id not in (None, context.repository_id):
         raise Invalid("supersedes", f"context {context_id} is not of the same repository")
-    if context.status != Status.ACTIVE:
-        raise Conflict(f"Context {context_id} is already {context.status}.")
+    for each in (context, successor):
+        if each.status != Status.ACTIVE:
+            raise Conflict(f"Context {each.pk} is already {each.status}.")
     context.status, context.superseded_by = Status.SUPERSEDED, successor
     return _save(actor, context, "superseded", f"Superseded by context {successor.pk}")
 

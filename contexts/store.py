@@ -41,13 +41,19 @@ def save_contexts(contexts: Sequence[Context]) -> None:
 
 
 @transaction.atomic(savepoint=False)
-def delete_context(context: Context) -> None:
+def drop_from_index(context: Context) -> None:
+    """Tell every process that it is leaving the repository, or organization, that it is in."""
     Erasure.objects.create(
         organization_id=context.organization_id,
         sequence=_advance(context.organization_id),
         context_id=context.pk,
         repository_id=context.repository_id,
     )
+
+
+@transaction.atomic(savepoint=False)
+def delete_context(context: Context) -> None:
+    drop_from_index(context)
     context.delete()
 
 

@@ -10,12 +10,12 @@ import tomllib
 from contextlib import ExitStack
 from pathlib import Path
 
-import httpx
 import pytest
 import yaml
 from packaging.requirements import Requirement
 from uv import find_uv_bin
 
+from tests.browser import Browser
 from tests.gitserver import GitServer
 from tests.installation import Installation, api_client, eventually, free_port, wait_for_server
 from tests.mcp_client import over_stdio
@@ -60,8 +60,8 @@ def test_an_installed_copy_does_the_main_job(source, request, tmp_path):
     teamlore.run("connect", shop.path)
     [proposal] = teamlore.json("proposals", cwd=shop.path)
 
-    with teamlore.serve() as url, httpx.Client(base_url=url, trust_env=False, timeout=60) as web:
-        web.get(teamlore.run("login").stdout.strip())
+    with teamlore.serve() as url, Browser(url) as web:
+        web.sign_in(teamlore.run("login").stdout)
         assert "must not retry" in web.get("/admin/review/").text
         for asset in ("teamlore/review.js", "unfold/css/styles.css"):
             assert web.get(f"/static/{asset}").status_code == 200
