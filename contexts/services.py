@@ -53,7 +53,7 @@ def _save(actor: Actor, context: Context, action: str, note: str = "") -> Contex
     return context
 
 
-def _reset_anchor(context: Context) -> None:
+def reset_anchor(context: Context) -> None:
     """Mark it fresh for today's code, which the next scan records as its anchor."""
     context.freshness = Freshness.FRESH
     context.anchor_commit = context.repository.scanned_commit if context.repository else ""
@@ -64,7 +64,7 @@ def draft_context(actor: Actor, repository: Repository | None, content: Content)
     """An unsaved context from content that is already clean."""
     context = Context(organization=actor.organization, repository=repository)
     context.content = content
-    _reset_anchor(context)
+    reset_anchor(context)
     return context
 
 
@@ -91,7 +91,7 @@ def edit_context(
         return context
     context.content = content
     if (content.scope_paths, content.scope_symbols) != (before.scope_paths, before.scope_symbols):
-        _reset_anchor(context)
+        reset_anchor(context)
     if content.end_condition != before.end_condition:
         context.end_condition_met = False
     return _save(actor, context, "edited", note)
@@ -100,7 +100,7 @@ def edit_context(
 @transaction.atomic
 def confirm_context(actor: Actor, context_id: int, note: str = "") -> Context:
     context = lock_context(actor, context_id)
-    _reset_anchor(context)
+    reset_anchor(context)
     return _save(actor, context, "confirmed", note)
 
 

@@ -11,6 +11,7 @@ from hypothesis import settings as hypothesis_settings
 from contexts.access import Actor
 from contexts.accounts import create_organization
 from contexts.models import Repository, Role
+from tests.browser import chromium
 from tests.factories import join
 from tests.installation import Installation
 from tests.services import PostgresServer, RedisServer, find_postgresql
@@ -127,12 +128,7 @@ def redis_server(tmp_path):
 @pytest.fixture
 def page():
     """A page in a real browser. Use it with `installation`: Playwright's loop bars the ORM."""
-    from playwright.sync_api import sync_playwright
-
-    names = ("chromium", "chromium-browser", "google-chrome")
-    executable = need(next(filter(None, map(shutil.which, names)), None), "Chromium on the PATH")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=executable)
+    with chromium(need) as browser:
         page = browser.new_page()
         errors = []
         page.on("pageerror", lambda error: errors.append(error))
