@@ -1,6 +1,19 @@
-"""Just enough of a browser to use a real server's forms."""
+"""Chromium, and just enough of a browser to use a real server's forms without it."""
+
+import shutil
+from contextlib import contextmanager
 
 import httpx
+
+
+@contextmanager
+def chromium(need):
+    from playwright.sync_api import sync_playwright
+
+    names = ("chromium", "chromium-browser", "google-chrome")
+    executable = need(next(filter(None, map(shutil.which, names)), None), "Chromium on the PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=executable)
 
 
 class Browser(httpx.Client):
@@ -11,3 +24,8 @@ class Browser(httpx.Client):
         return self.post(
             action, data={"csrfmiddlewaretoken": self.cookies["teamlore_csrf"]} | fields
         )
+
+    def sign_in(self, link):
+        """Open a one-time link, and press its button."""
+        self.get(link.strip())
+        self.submit(link.strip()).raise_for_status()

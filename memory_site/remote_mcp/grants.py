@@ -1,6 +1,7 @@
 """Which OAuth access tokens /mcp accepts."""
 
-from collections.abc import Iterable
+import secrets
+from collections.abc import Collection, Iterable
 from typing import Any
 
 from allauth.idp.oidc.adapter import DefaultOIDCAdapter
@@ -8,6 +9,7 @@ from allauth.idp.oidc.models import Token as Issued
 from django.core.exceptions import ValidationError
 
 from contexts.access import Actor
+from contexts.models import Token
 from contexts.tokens import grant_actor, scope_right
 
 
@@ -21,15 +23,29 @@ def oauth_actor(secret: str, origin: str) -> Actor | None:
     issued = Issued.objects.select_related("user").lookup(Issued.Type.ACCESS_TOKEN, secret)
     if not issued or not issued.is_valid() or not is_our_audience(origin, issued.get_resources()):
         return None
-    grant = issued.get_grant_id() or ""
-    actor = grant_actor(grant, at_most=max(map(scope_right, issued.get_scopes())))
-    if actor is None:
-        # Without its refresh token the client asks for consent again, instead of looping.
-        Issued.objects.filter(user=issued.user_id, data__grant_id=grant).delete()
-    return actor
+    at_most = max(map(scope_right, issued.get_scopes()))
+    return grant_actor(issued.get_grant_id() or "", at_most)
+
+
+def live_grants(grants: Collection[str]) -> set[str | None]:
+    """Those that a client can still use: not lapsed, revoked by it, or ended by a new password."""
+    issued = Issued.objects.valid().filter(data__grant_id__in=grants).select_related("user")
+    return {each.get_grant_id() for each in issued if each.is_valid()}
+
+
+def end_if_revoked(secret: str) -> None:
+    """Delete what was issued for a revoked login, so that its code or refresh token is refused."""
+    if issued := Issued.objects.by_value(secret).first():
+        grant = issued.get_grant_id()
+        if grant and not Token.objects.filter(grant=grant).exists():
+            Issued.objects.filter(user=issued.user_id, data__grant_id=grant).delete()
 
 
 class ProviderAdapter(DefaultOIDCAdapter):
+    def generate_client_secret(self) -> str:
+        # Some clients percent-encode a Basic secret, as RFC 6749 says, and allauth does not decode.
+        return secrets.token_hex(32)
+
     def validate_resource_uris(self, *, uris: list[str], **kwargs: Any) -> None:
         if not is_our_audience(self.get_issuer(), uris):
             raise ValidationError("Tokens are issued for this server's /mcp alone.")

@@ -20,6 +20,7 @@ from contexts.accounts import active_memberships
 from contexts.content import clean_text
 from contexts.tokens import create_token, scope_right
 from memory_site.actors import session_actor
+from memory_site.remote_mcp.grants import end_if_revoked
 from memory_site.sign_in import sign_in_page
 
 SCOPES = [scope for scope, _ in settings.IDP_OIDC_SCOPE_CHOICES]
@@ -112,6 +113,7 @@ class ConsentView(views.AuthorizationView):
 
 
 def issue_token(request: HttpRequest) -> HttpResponse:
+    end_if_revoked(request.POST.get("refresh_token") or request.POST.get("code", ""))
     response = views.token(request)
     if response.status_code == 200:
         Issued.objects.expired().delete()

@@ -86,21 +86,46 @@ def test_a_chunked_body_is_read(team, token):
     assert httpx.post(url, content=chunks, headers=headers, trust_env=False).status_code == 201
 
 
-@eras
-def test_a_client_signs_in_with_oauth(team, era):
-    browser = Browser(team.url)
-    browser.get(team.installation.run("login").stdout.strip())
+@pytest.mark.parametrize(
+    ("era", "method"),
+    [
+        ("legacy", "none"),
+        ("2026-07-28", "client_secret_basic"),
+        ("legacy", "client_secret_post"),
+        ("2026-07-28", None),
+    ],
+)
+def test_a_client_signs_in_with_oauth(team, era, method):
+    browser, name = Browser(team.url), f"Agent {method}"
+    browser.sign_in(team.installation.run("login").stdout)
 
     def consent(url):
         page = browser.get(url).text
-        assert f"Connect Agent {era}?" in page
+        assert f"Connect {name}?" in page
         request = html.unescape(re.search(r'name="request" value="([^"]+)"', page)[1])
         member = re.search(r'<option value="(\d+)" selected', page)[1]
         answers = {"action": "grant", "scopes": ["read", "propose"], "member": member}
         browser.submit("/oauth/authorize", request=request, **answers)
 
-    auth = BrowserAuth(f"Agent {era}", open_url=lambda url: to_thread.run_sync(consent, url))
+    token_requests = []
+
+    async def note(request):
+        if request.url.path == "/oauth/token":
+            token_requests.append(request)
+
+    auth = BrowserAuth(
+        name,
+        open_url=lambda url: to_thread.run_sync(consent, url),
+        registration_params=method and {"token_endpoint_auth_method": method},
+        http_client_factory=lambda: httpx2.AsyncClient(
+            trust_env=False, timeout=60, event_hooks={"request": [note]}
+        ),
+    )
     with over_http(f"{team.url}/mcp?repo=acme/shop", era, auth=auth) as session:
         assert "Rule of shop" in session.call("get_context", paths=["pay/client.py"])
         assert "pending" in session.call("propose_context", kind="plan", summary="OAuth", why="Why")
-    assert f"Agent {era}" in browser.get("/admin/settings/").text
+    assert name in browser.get("/admin/settings/").text
+    [sent] = token_requests
+    if method:
+        used = ("Authorization" in sent.headers, b"client_secret=" in sent.content)
+        assert used == (method == "client_secret_basic", method == "client_secret_post")

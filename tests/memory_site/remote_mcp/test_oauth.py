@@ -5,7 +5,9 @@ import hashlib
 from urllib.parse import parse_qsl, urlsplit
 
 import pytest
+from allauth.idp.oidc.models import Token as Issued
 from django.test import Client
+from django.utils import timezone
 
 from contexts.access import Right
 from contexts.models import Membership, Role, Token
@@ -142,8 +144,29 @@ def test_a_token_that_no_member_consented_to_opens_nothing(db):
 def test_revoking_ends_the_login_and_its_refresh_token(owner, login):
     tokens = login.tokens()
     revoke_token(owner, Token.objects.get().pk)
-    assert oauth_actor(tokens["access_token"], ORIGIN) is None
     assert login.refresh(tokens)["error"] == "invalid_grant"
+    assert oauth_actor(tokens["access_token"], ORIGIN) is None
+
+
+@pytest.mark.parametrize("ending", ["sign out", "lapse", "new password"])
+def test_settings_shows_which_logins_have_ended(owner, login, signed_in, ending):
+    tokens = login.tokens()
+    assert "signed out" not in login.browser.get("/admin/settings/").text
+    if ending == "sign out":
+        for kind in ("access_token", "refresh_token"):
+            Client().post("/oauth/revoke", {"client_id": login.client_id, "token": tokens[kind]})
+    elif ending == "lapse":
+        Issued.objects.update(expires_at=timezone.now())
+    else:
+        owner.user.set_password("another long phrase")
+        owner.user.save()
+    assert "Expired: signed out" in signed_in(owner).get("/admin/settings/").text
+
+
+def test_a_secret_reads_the_same_whether_or_not_a_client_percent_encodes_it(db):
+    client = register(token_endpoint_auth_method=None).json()
+    assert client["token_endpoint_auth_method"] == "client_secret_basic"
+    assert f"{client['client_id']}{client['client_secret']}".isalnum()
 
 
 def test_registration_is_rate_limited(db):
