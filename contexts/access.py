@@ -58,6 +58,7 @@ class Actor:
         AuditEvent.objects.create(
             organization=self.organization,
             repository=repository,
+            repository_name=repository.name if repository else "",
             actor_name=self.user.email,
             action=action,
             subject=subject[:500],

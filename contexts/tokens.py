@@ -58,7 +58,7 @@ def create_token(
         grant=grant,
         expires_at=timezone.now() + timedelta(days=days) if days else None,
     )
-    actor.audit("created", f"token {token.pk} ({scope})", repository)
+    actor.audit("created", _described(token), repository)
     return token, secret
 
 
@@ -67,9 +67,14 @@ def revoke_token(actor: Actor, token_id: int) -> Token:
     token = Token.objects.visible_to(actor).filter(pk=token_id).first()
     if token is None:
         raise NotFound(f"There is no token {token_id}.")
-    actor.audit("revoked", f"token {token_id}", token.repository)
+    actor.audit("revoked", _described(token), token.repository)
     token.delete()
     return token
+
+
+def _described(token: Token) -> str:
+    kind = "OAuth login" if token.grant else "token"
+    return f"{kind} {token.pk} “{token.name}” ({token.scope}) of {token.membership}"
 
 
 def token_actor(secret: str) -> Actor | None:

@@ -25,6 +25,16 @@ class TokenQuerySet(models.QuerySet["Token"]):
         tokens = self.filter(membership__organization=actor.organization)
         return tokens if actor.role == Role.OWNER else tokens.filter(membership__user=actor.user)
 
+    def listed_for(self, actor: "Actor") -> Self:
+        """With `reach`: the repository that each is bound to, named only if the actor sees it."""
+        seen = models.Q(repository__in=Repository.objects.visible_to(actor))
+        reach = models.Case(
+            models.When(repository=None, then=models.Value("all repositories")),
+            models.When(seen, then="repository__name"),
+            default=models.Value("a repository that you no longer see"),
+        )
+        return self.visible_to(actor).select_related("membership__user").annotate(reach=reach)
+
 
 class Token(models.Model):
     """What a member lets a program do. It goes with the membership, or with its repository."""
@@ -41,6 +51,7 @@ class Token(models.Model):
     last_used_at = models.DateTimeField(null=True)
 
     objects = TokenQuerySet.as_manager()
+    reach: str  # Set by `listed_for`.
 
     def __str__(self) -> str:
         return self.name
@@ -66,6 +77,10 @@ class Invitation(models.Model):
 
     def __str__(self) -> str:
         return self.email
+
+    @property
+    def expired(self) -> bool:
+        return self.expires_at <= timezone.now()
 
 
 class CacheEntry(models.Model):

@@ -1,6 +1,9 @@
 import re
+from typing import Any
 
 from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.html import format_html
 
@@ -17,20 +20,32 @@ _PAGES = {
 }
 
 
+class AuditRepositoryFilter(RepositoryFilter):
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
+        rows = super().queryset(request, queryset)
+        return rows.filter(repository_name="") if self.value() == self.ORGANIZATION else rows
+
+
 @admin.register(AuditEvent, site=site)
 class AuditAdmin(ScopedAdmin):
     view_right = Right.MANAGE
-    list_display = ["created_at", "actor_name", "action", "what", "repository"]
+    list_display = ["created_at", "actor_name", "action", "what", "where"]
     list_display_links = None
-    list_filter = [RepositoryFilter]
+    list_filter = [AuditRepositoryFilter]
     list_select_related = ["repository"]
-    search_fields = ["actor_name", "action", "subject"]
+    search_fields = ["actor_name", "action", "subject", "repository_name"]
     ordering = ["-pk"]
     sortable_by = ()
 
     def what(self, event: AuditEvent) -> str:
         named = re.fullmatch(r"(context|proposal) (\d+)", event.subject)
-        if not named or event.action == "erased":
+        if not named or event.action == "erased" or event.repository_was_deleted:
             return event.subject
         url = reverse(_PAGES[named[1]], args=[named[2]])
         return format_html('<a class="text-primary-600" href="{}">{}</a>', url, event.subject)
+
+    @admin.display(description="Repository")
+    def where(self, event: AuditEvent) -> str:
+        if event.repository_was_deleted:
+            return f"{event.repository_name} (deleted)"
+        return str(event.repository or "–")

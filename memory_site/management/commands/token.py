@@ -37,10 +37,8 @@ class Command(command.Command):
         self.print(create_token(self.actor, name, scope, repository, days)[1])
 
     def _list(self) -> None:
-        tokens = Token.objects.visible_to(self.actor).order_by("pk")
-        for token in tokens.select_related("membership__user", "repository"):
-            facts = [token.pk, token.name, token.membership, token.scope]
-            facts.append(token.repository or "all repositories")
+        for token in Token.objects.listed_for(self.actor).order_by("pk"):
+            facts = [token.pk, token.name, token.membership, token.scope, token.reach]
             facts.append(f"used {token.last_used_at:%F %R}" if token.last_used_at else "never used")
             if token.expires_at:
                 facts.append(f"{'expired' if token.expired else 'expires'} {token.expires_at:%F}")
