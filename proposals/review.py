@@ -1,6 +1,7 @@
 """A reviewer's decisions: approve, reject, undo, erase."""
 
 from collections.abc import Iterable, Mapping
+from datetime import datetime
 from typing import Any
 
 from django.db import transaction
@@ -94,7 +95,13 @@ def approve_proposal(
         context = services.create_context(actor, proposal.repository, content, note)
     superseded = [services.supersede_context(actor, pk, context).pk for pk in set(supersedes)]
     proposal.context = context
-    proposal.undo = {"before": before, "revision": context.revision, "superseded": superseded}
+    proposal.undo = {
+        "before": before,
+        "revision": context.revision,
+        "superseded": superseded,
+        "retired": context.status == Status.RETIRED,
+        "draft": reviewers_draft(proposal),
+    }
     _decide(actor, proposal, State.APPROVED)
     return context
 
@@ -109,17 +116,50 @@ def reject_proposal(
     return proposal
 
 
+def outcome(proposal: Proposal) -> str:
+    """Its status, in the word of the button that decided it."""
+    if proposal.status == State.REJECTED and proposal.action != Action.ADD:
+        return "dismissed"
+    if proposal.status != State.APPROVED:
+        return proposal.status
+    if proposal.action == Action.RETIRE or (proposal.undo or {}).get("retired"):
+        return "retired"
+    return "confirmed" if proposal.action == Action.RECHECK else "approved"
+
+
+def reviewers_draft(proposal: Proposal) -> dict[str, Any]:
+    """The `edits`, `supersedes` and `reason` of a decision that was undone."""
+    return (proposal.undo or {}).get("draft", {})
+
+
+def _draft_of_decision(proposal: Proposal) -> dict[str, Any]:
+    if not (proposal.context and proposal.undo):
+        return reviewers_draft(proposal) | {"reason": proposal.reject_reason}
+    offered = proposal.content
+    if proposal.action in (Action.RECHECK, Action.RETIRE):
+        offered = stored_content(proposal.undo["before"]["content"])
+    before, after = content_json(offered), content_json(proposal.context.content)
+    edits = {name: value for name, value in after.items() if value != before[name]}
+    return reviewers_draft(proposal) | {"edits": edits, "supersedes": proposal.undo["superseded"]}
+
+
 @transaction.atomic
-def undo_decision(actor: Actor, proposal_id: int) -> Proposal:
-    """Put a decided proposal back in the queue, unless its context has changed since."""
+def undo_decision(actor: Actor, proposal_id: int, decided_at: datetime | None = None) -> Proposal:
+    """Put a decided proposal back in the queue, unless its context has changed since.
+
+    `decided_at` is the time of the decision that the caller means; a later one is a conflict.
+    """
     proposal = lock_proposal(actor, proposal_id)
     if proposal.status not in (State.APPROVED, State.REJECTED):
         raise Conflict(f"Proposal {proposal_id} is {proposal.status}: there is nothing to undo.")
+    if decided_at not in (None, proposal.reviewed_at):
+        raise Conflict(f"Proposal {proposal_id} was decided again since, so nothing was undone.")
     context, undo = proposal.context, proposal.undo
     if context and (not undo or context.revision != undo["revision"]):
         raise Conflict(f"Context {context.pk} has changed since. Edit or retire it instead.")
+    proposal.undo = {"draft": _draft_of_decision(proposal)}
     proposal.status, proposal.reject_reason = State.PENDING, ""
-    proposal.reviewer = proposal.reviewed_at = proposal.context = proposal.undo = None
+    proposal.reviewer = proposal.reviewed_at = proposal.context = None
     if context and proposal.target:
         # Taking it back makes a revision, which is no reason to refuse the same edit again.
         proposal.target_revision = context.revision + 1
