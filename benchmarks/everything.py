@@ -13,9 +13,8 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-import httpx
-
 from benchmarks.harness import StdioServer, milliseconds_since, print_table, run
+from tests.browser import Browser
 from tests.installation import Installation
 
 PAGES = (
@@ -78,8 +77,8 @@ def steps(clone: Path, contexts: int, folder: Path) -> Iterator[Step]:
         }.items():
             yield f"Tool `{tool}`", partial(agent.call, tool, arguments)
 
-    with teamlore.serve() as url, httpx.Client(base_url=url, trust_env=False, timeout=120) as web:
-        web.get(teamlore.run("login").stdout.strip())
+    with teamlore.serve() as url, Browser(url) as web:
+        web.sign_in(teamlore.run("login").stdout)
         for page in (*(f"/admin/{p}" for p in PAGES), *(f"/api/memory/{r}" for r in ROUTES)):
             yield f"`{page}`", lambda page=page: web.get(page).raise_for_status()
 

@@ -70,10 +70,11 @@ def create_organization(name: str, owner_email: str, *, vouch: bool = False) -> 
 
 
 @transaction.atomic
-def rename_organization(actor: Actor, name: str) -> None:
+def rename_organization(actor: Actor, name: str) -> Organization:
     actor.require_on(None, Right.MANAGE)
     _save_as(organization := Organization.objects.get(pk=actor.organization.pk), name)
     actor.audit("renamed", f"organization {actor.organization} to {organization}")
+    return organization
 
 
 def ensure_first_organization() -> None:
@@ -120,10 +121,19 @@ def issue_sign_in_secret(user: User) -> str:
     return secret
 
 
-def redeem_sign_in_secret(secret: str) -> User | None:
-    valid = SignInLink.objects.filter(
+def _valid_links(secret: str) -> QuerySet[SignInLink]:
+    return SignInLink.objects.filter(
         digest=secret_digest(secret), expires_at__gt=timezone.now(), user__is_active=True
     )
-    link = valid.select_related("user").first()
+
+
+def sign_in_link_user(secret: str) -> User | None:
+    """Whom the link would sign in. This does not use it up."""
+    link = _valid_links(secret).select_related("user").first()
+    return link.user if link else None
+
+
+def redeem_sign_in_secret(secret: str) -> User | None:
+    user = sign_in_link_user(secret)
     # Of two requests with one link, only one deletes the row.
-    return link.user if link and valid.delete()[0] else None
+    return user if user and _valid_links(secret).delete()[0] else None

@@ -30,7 +30,7 @@ def _lock_as_owner(actor: Actor) -> Membership:
     raise Forbidden("You are no longer an owner.")
 
 
-def _lock_member(actor: Actor, member_id: int) -> Membership:
+def lock_member(actor: Actor, member_id: int) -> Membership:
     _lock_as_owner(actor)
     if member := members_of(actor).filter(pk=member_id).first():
         return member
@@ -45,7 +45,7 @@ def _require_another_owner(actor: Actor, leaving: Membership) -> None:
 
 @transaction.atomic
 def change_role(actor: Actor, member_id: int, role: str) -> Membership:
-    member = _lock_member(actor, member_id)
+    member = lock_member(actor, member_id)
     if (role := choose(Role, "role", role)) == member.role:
         return member
     if role != Role.OWNER:
@@ -60,7 +60,7 @@ def change_role(actor: Actor, member_id: int, role: str) -> Membership:
 @transaction.atomic
 def remove_member(actor: Actor, member_id: int) -> Membership:
     """Their tokens and open invitations go with them. What they proposed or approved stays."""
-    member = _lock_member(actor, member_id)
+    member = lock_member(actor, member_id)
     _require_another_owner(actor, member)
     actor.audit("removed", f"member {member}")
     member.delete()
@@ -75,27 +75,33 @@ def invite(actor: Actor, email: str, role: str) -> str:
     if members_of(actor).filter(user__email=email).exists():
         raise Invalid("email", f"{email} is already a member")
     secret = secrets.token_urlsafe(32)
-    Invitation.objects.update_or_create(
-        organization=actor.organization,
+    # A new row, so that Withdraw on an older page cannot end this one.
+    actor.organization.invitations.filter(email=email).delete()
+    actor.organization.invitations.create(
         email=email,
-        defaults={
-            "role": role,
-            "inviter": inviter,
-            "digest": secret_digest(secret),
-            "expires_at": timezone.now() + INVITATION_LIFETIME,
-        },
+        role=role,
+        inviter=inviter,
+        digest=secret_digest(secret),
+        expires_at=timezone.now() + INVITATION_LIFETIME,
     )
     actor.audit("invited", f"{email} as {role}")
     return secret
 
 
 @transaction.atomic
-def withdraw_invitation(actor: Actor, invitation_id: int) -> None:
+def withdraw_invitation(actor: Actor, invitation_id: int) -> Invitation:
     _lock_as_owner(actor)
     if not (invitation := actor.organization.invitations.filter(pk=invitation_id).first()):
         raise NotFound(f"There is no invitation {invitation_id}.")
     actor.audit("withdrew", f"the invitation of {invitation}")
     invitation.delete()
+    return invitation
+
+
+def invited_user(email: str) -> User | None:
+    """The account that must sign in to accept an open invitation, such as a former member's."""
+    invited = Invitation.objects.filter(expires_at__gt=timezone.now()).values("email")
+    return User.objects.filter(email=email.strip().lower(), email__in=invited).first()
 
 
 def find_invitation(secret: str) -> Invitation:

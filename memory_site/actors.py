@@ -6,7 +6,7 @@ from django.middleware.csrf import rotate_token
 from contexts.access import Actor
 from contexts.accounts import active_memberships
 from contexts.errors import Forbidden
-from contexts.models import Membership
+from contexts.models import Membership, Organization
 
 # The session key of the organization that someone in several has switched to.
 CURRENT_ORGANIZATION = "organization"
@@ -18,9 +18,13 @@ def session_actor(request: HttpRequest) -> Actor | None:
         user = request.user
         members = list(active_memberships().filter(user=user)) if user.is_authenticated else []
         chosen = request.session.get(CURRENT_ORGANIZATION)
-        member = min(members, key=lambda m: m.organization_id != chosen, default=None)
-        vars(request)["_actor"] = member and Actor.of(member)
+        act_as(request, min(members, key=lambda m: m.organization_id != chosen, default=None))
     return vars(request)["_actor"]
+
+
+def act_as(request: HttpRequest, member: Membership | None) -> None:
+    """For this request alone."""
+    vars(request)["_actor"] = member and Actor.of(member)
 
 
 def actor_of(request: HttpRequest) -> Actor:
@@ -29,8 +33,8 @@ def actor_of(request: HttpRequest) -> Actor:
     raise Forbidden("You are not a member of any organization.")
 
 
-def switch_organization(request: HttpRequest, member: Membership) -> None:
-    request.session[CURRENT_ORGANIZATION] = member.organization_id
+def switch_organization(request: HttpRequest, organization: Organization) -> None:
+    request.session[CURRENT_ORGANIZATION] = organization.pk
     # A form still open in another tab must fail, not write to this organization instead.
     rotate_token(request)
 

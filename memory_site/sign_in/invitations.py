@@ -1,4 +1,5 @@
 from allauth.account.forms import SetPasswordForm
+from django.contrib import messages
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -41,5 +42,6 @@ def _answer(request: HttpRequest, secret: str) -> HttpResponse:
             member.user.save()
     if form:
         sign_in(request, member.user)
-    switch_organization(request, member)
+    switch_organization(request, member.organization)
+    messages.success(request, f"You have joined {member.organization}.")
     return redirect("admin:index")

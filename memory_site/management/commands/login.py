@@ -1,6 +1,7 @@
 from argparse import ArgumentParser
 
 from contexts.accounts import operator_actor
+from contexts.members import invited_user
 from memory_site.addresses import sign_in_link
 from memory_site.management import command
 
@@ -12,6 +13,9 @@ class Command(command.Command):
         parser.add_argument("email", nargs="?", metavar="EMAIL", help="default: the first owner")
 
     def run(self) -> None:
-        email = self.options["email"]
-        actor = operator_actor(self.options["org"], email) if email else self.actor
-        self.print(sign_in_link(actor.user))
+        email, organization = self.options["email"], self.options["org"]
+        if not email:
+            user = self.actor.user
+        else:
+            user = invited_user(email) or operator_actor(organization, email).user
+        self.print(sign_in_link(user))

@@ -1,12 +1,15 @@
 from datetime import timedelta
+from urllib.parse import urlsplit
 
 import pytest
+from django.core.management import call_command
 from django.test import Client
 from django.utils import timezone
 
 from contexts.accounts import issue_sign_in_secret
+from contexts.errors import NotFound
 from contexts.members import invite
-from contexts.models import Membership, SignInLink, User
+from contexts.models import Invitation, Membership, SignInLink, User
 from tests.factories import make_context
 
 PASSWORD = "correct horse battery"
@@ -16,9 +19,31 @@ NEW_PASSWORD = {"password1": PASSWORD, "password2": PASSWORD}
 def test_a_link_signs_in_once(owner, client):
     link = f"/sign-in/{issue_sign_in_secret(owner.user)}"
     assert client.get("/admin/").status_code == 302
-    assert client.get(link, follow=True).request["PATH_INFO"] == "/admin/"
+    for _ in range(2):
+        assert "owner@acme.test" in client.get(link).text
+    assert client.get("/admin/").status_code == 302
+    assert client.post(link, follow=True).request["PATH_INFO"] == "/admin/"
     client.logout()
-    assert client.get(link).status_code == 403
+    assert client.get(link).status_code == client.post(link).status_code == 403
+
+
+@pytest.mark.parametrize(
+    ("public_url", "headers", "status"),
+    [
+        ("", {}, 302),
+        ("", {"Sec-Purpose": "prefetch"}, 200),
+        ("", {"Sec-Fetch-Site": "cross-site"}, 200),
+        ("", {"Host": "testserver"}, 200),
+        ("http://localhost", {}, 200),
+    ],
+)
+def test_only_on_a_laptop_opening_the_link_is_enough(
+    owner, client, settings, public_url, headers, status
+):
+    settings.PUBLIC_URL = public_url
+    opened = {"Host": "127.0.0.1:8742", "Sec-Fetch-Site": "none", "Sec-Fetch-User": "?1"}
+    link = f"/sign-in/{issue_sign_in_secret(owner.user)}"
+    assert client.get(link, headers=opened | headers).status_code == status
 
 
 def test_an_expired_link_is_refused(owner, client):
@@ -65,7 +90,7 @@ def test_a_link_replaces_a_forgotten_password_but_a_session_cannot(
 ):
     new = {"password1": "another long phrase", "password2": "another long phrase"}
     assert signed_in(with_password).post("/accounts/password/change/", new).status_code == 200
-    client.get(f"/sign-in/{issue_sign_in_secret(with_password.user)}")
+    client.post(f"/sign-in/{issue_sign_in_secret(with_password.user)}")
     assert client.post("/accounts/password/change/", new).status_code == 302
     assert User.objects.get(pk=with_password.user.pk).check_password(new["password1"])
 
@@ -75,7 +100,7 @@ def test_a_link_replaces_a_forgotten_password_but_a_session_cannot(
 )
 def test_a_link_goes_on_to_where_the_visitor_was_going(owner, client, wanted, reached):
     client.get("/accounts/login/", {"next": wanted})
-    assert client.get(f"/sign-in/{issue_sign_in_secret(owner.user)}").url == reached
+    assert client.post(f"/sign-in/{issue_sign_in_secret(owner.user)}").url == reached
 
 
 def test_a_removed_member_is_told_so_and_sees_nothing(member, signed_in):
@@ -117,3 +142,31 @@ def test_someone_in_two_organizations_switches_between_them(owner, stranger, sig
     client.post(f"/admin/organizations/{owner.organization.pk}/switch/")
     assert seen() == ["Of Acme"]
     assert client.cookies["teamlore_csrf"].value != csrf_token
+
+
+def test_a_former_member_who_is_invited_again_gets_a_link(owner, with_password, client, capsys):
+    email = with_password.user.email
+    Membership.objects.filter(user=with_password.user).delete()
+    with pytest.raises(NotFound):
+        call_command("login", email)
+    invitation = f"/invitation/{invite(owner, email, 'member')}"
+    assert f"teamlore login {email}" in client.get(invitation).text
+    call_command("login", email)
+    client.post(urlsplit(capsys.readouterr().out.strip()).path)
+    assert "You have joined" in client.post(invitation, follow=True).text
+    new = {"password1": "another long phrase", "password2": "another long phrase"}
+    assert client.post("/accounts/password/change/", new).url == "/admin/settings/"
+
+
+def test_pages_outside_the_admin_lead_back(owner, signed_in):
+    browser = signed_in(owner)
+    for page in ("password/change", "linked"):
+        assert "Back to Settings" in browser.get(f"/accounts/{page}/", follow=True).text
+    assert "Go to the sign-in page" in Client().get("/accounts/cancelled/").text
+
+
+def test_an_expired_invitation_says_so(owner, signed_in):
+    invite(owner, "late@acme.test", "member")
+    Invitation.objects.update(expires_at=timezone.now())
+    page = signed_in(owner).get("/admin/members/").text
+    assert "Link expired" in page and "valid until" not in page

@@ -1,5 +1,6 @@
 """GitHub and OpenID Connect sign-in, by a real server against a mock of each on the loopback."""
 
+import html
 import json
 import re
 import threading
@@ -74,7 +75,7 @@ def site(provider, tmp_path_factory):
     with installation.serve() as url:
         link = installation.run("org", "create", "Acme", "--owner", "owner@acme.test").stdout
         owner = Browser(url)
-        owner.get(link.strip())
+        owner.sign_in(link)
         yield url, owner
 
 
@@ -86,7 +87,7 @@ def arrive(request, provider, site):
         provider.person = person
         browser = Browser(site[0])
         button = rf'action="(/accounts/{request.param}/login/[^"]*)"'
-        landed = browser.submit(re.search(button, browser.get(page).text)[1])
+        landed = browser.submit(html.unescape(re.search(button, browser.get(page).text)[1]))
         return landed, browser.get("/api/memory/me").json().get("user")
 
     return arrive_as
@@ -117,10 +118,10 @@ def test_an_invitation_admits_any_account_but_vouches_for_no_address(arrive, sit
 def test_a_member_links_an_account_with_another_address(provider, site, arrive):
     provider.person = (6, "personal@elsewhere.test", False)
     page = site[1].get("/accounts/linked/").text
-    links = re.findall(r'href="(/accounts/[^"]+process=connect[^"]*)"', page)
+    links = re.findall(r'action="(/accounts/[^"]+process=connect[^"]*)"', page)
     assert len(links) == 2
     for link in links:
-        site[1].submit(link)
+        site[1].submit(html.unescape(link))
     assert arrive(*provider.person)[1] == "owner@acme.test"
 
 
