@@ -8,12 +8,15 @@ from django.contrib.admin.helpers import ACTION_CHECKBOX_NAME
 from django.core.exceptions import BadRequest
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
+from django.utils.html import format_html
 from unfold.admin import ModelAdmin
+from unfold.widgets import UnfoldBooleanWidget
 
 from contexts.access import Right
 from contexts.models import Repository
 from contexts.models.knowledge import Statement
 from memory_site.actors import actor_of, session_actor
+from memory_site.templatetags.pages import prose, quote_warning
 
 
 def may(request: HttpRequest, right: Right | None) -> bool:
@@ -26,6 +29,24 @@ def numbers(texts: Iterable[str]) -> list[int]:
     return [int(text) for text in texts if text.isdecimal() and len(text) < 19]
 
 
+def number(text: str) -> int | None:
+    return next(iter(numbers([text])), None)
+
+
+def searched_number(term: str) -> int | None:
+    """A search for `#67` means the row with that number."""
+    return number(term.strip()[1:]) if term.strip().startswith("#") else None
+
+
+def ticked_versions(request: HttpRequest, name: str, rows: QuerySet[Any]) -> dict[int, int | None]:
+    """The ids among `rows` that are ticked under `name`, each with the version that was shown."""
+    ticked = rows.filter(pk__in=numbers(request.POST.getlist(name))).order_by("pk")
+    return {
+        pk: number(request.POST.get(f"version-{pk}", ""))
+        for pk in ticked.values_list("pk", flat=True)
+    }
+
+
 class ScopedAdmin(ModelAdmin):
     """The model's default manager must have `visible_to(actor)`."""
 
@@ -36,6 +57,7 @@ class ScopedAdmin(ModelAdmin):
 
     list_per_page = 50
     show_full_result_count = False
+    list_disable_select_all = True  # An action is for rows that were shown.
     view_on_site = False
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
@@ -60,6 +82,29 @@ class ScopedAdmin(ModelAdmin):
         """Only the list's own filters. Django would run any lookup on any column."""
         offered = [getattr(each, "parameter_name", each) for each in self.list_filter]
         return lookup.removesuffix("__exact") in offered and "\0" not in value
+
+    def version_of(self, row: Any) -> object:
+        """An action on the row names this, and is refused if it has changed."""
+        return ""
+
+    def action_checkbox(self, row: Any) -> str:
+        attributes = {
+            "class": "action-select",
+            "aria-label": f"Select: {row}",
+            "autocomplete": "off",
+            "data-tick": f"{self.opts.model_name}:{row.pk}",
+        }
+        box = UnfoldBooleanWidget(attributes, lambda value: False)
+        return format_html(
+            '{}<input type="hidden" name="version-{}" value="{}">',
+            box.render(ACTION_CHECKBOX_NAME, str(row.pk)),
+            row.pk,
+            self.version_of(row),
+        )
+
+    def ticked(self, request: HttpRequest) -> dict[int, int | None]:
+        """Includes rows that have left the list since, so that the action can say so."""
+        return ticked_versions(request, ACTION_CHECKBOX_NAME, self.get_queryset(request))
 
     def response_action(self, request: HttpRequest, queryset: QuerySet[Any]) -> Any:
         chosen = request.POST.getlist(ACTION_CHECKBOX_NAME)
@@ -100,7 +145,15 @@ class RepositoryFilter(SimpleListFilter):
         return queryset.filter(repository=None if value == self.ORGANIZATION else value)
 
 
-def scope_label(statement: Statement) -> str:
+def summary_cell(statement: Statement, url: str, *facts: str) -> str:
+    """The summary as a link, over a line with its number, kind, scope and any further facts."""
     names = statement.scope_paths or statement.scope_symbols or statement.scope_tags
     more = f" +{len(names) - 1}" if len(names) > 1 else ""
-    return f"{names[0]}{more}" if names else "everywhere"
+    scope = f"{names[0]}{more}" if names else "everywhere"
+    return format_html(
+        '<div class="tl-summary"><a href="{}">{}</a><div class="tl-muted">{} {}</div></div>',
+        url,
+        prose(statement.summary),
+        " · ".join(filter(None, [f"#{statement.pk}", statement.kind, scope, *facts])),
+        quote_warning(statement),
+    )

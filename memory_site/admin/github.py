@@ -3,6 +3,7 @@
 import json
 import secrets
 import uuid
+from typing import Any
 
 from django.conf import settings
 from django.contrib import messages
@@ -21,6 +22,7 @@ from ingestion.repositories.encryption import decrypt
 from memory_site.actors import actor_of
 from memory_site.admin.base import numbers
 from memory_site.admin.site import site
+from memory_site.admin.stale import require_shown
 
 site.link("Code", 90, "GitHub", "link", "github", Right.MANAGE)
 
@@ -39,18 +41,27 @@ def _absolute(request: HttpRequest, url_name: str) -> str:
 
 
 def _webhook_url(webhook_id: uuid.UUID) -> str:
-    """Empty where GitHub cannot reach us."""
+    """Empty without a public address."""
     return settings.PUBLIC_URL and settings.PUBLIC_URL + reverse(
         "github_webhook", args=[webhook_id]
     )
 
 
 @site.page("github/", "github", Right.MANAGE)
-def overview(request: HttpRequest) -> HttpResponse:
+def overview(request: HttpRequest, **refused: Any) -> HttpResponse:
     linked = accounts.accounts_of(actor_of(request)).prefetch_related("repositories__repository")
     return site.render(
-        request, "admin/github/overview.html", "GitHub", accounts=linked, public=settings.PUBLIC_URL
+        request,
+        "admin/github/overview.html",
+        "GitHub",
+        accounts=[(account, _commenting(account)) for account in linked],
+        public=accounts.can_deliver("https://github.com", settings.PUBLIC_URL),
+        **refused,
     )
+
+
+def _commenting(account: GitHubAccount) -> list[int]:
+    return sorted(each.repository_id for each in account.repositories.all() if each.comments_since)
 
 
 @site.page("github/token/", "github_token", Right.MANAGE)
@@ -58,21 +69,29 @@ def overview(request: HttpRequest) -> HttpResponse:
 @sensitive_post_parameters("token")
 def link_token(request: HttpRequest) -> HttpResponse:
     host, token = request.POST.get("host", ""), request.POST.get("token", "")
-    return redirect("admin:github_pick", accounts.link_token(actor_of(request), host, token).pk)
+    try:
+        return redirect("admin:github_pick", accounts.link_token(actor_of(request), host, token).pk)
+    except UserError as error:
+        # With the host still in its box: a retry must not send an Enterprise token to github.com.
+        return overview(request, token_problem=error, token_host=host)
 
 
 @site.page("github/app/", "github_app", Right.MANAGE)
 @require_POST
 def start_app(request: HttpRequest) -> HttpResponse:
-    web_url = accounts.checked_web_url(request.POST.get("host", ""))
     state, webhook_id = secrets.token_urlsafe(32), uuid.uuid4()
-    action = accounts.registration_url(web_url, request.POST.get("owner", ""), state)
+    try:
+        web_url = accounts.checked_web_url(request.POST.get("host", ""))
+        action = accounts.registration_url(web_url, request.POST.get("owner", ""), state)
+    except UserError as error:
+        return overview(request, app_problem=error, app=request.POST)
     manifest = accounts.app_manifest(
         home_url=_absolute(request, "admin:index"),
         redirect_url=_absolute(request, "admin:github_app_created"),
         setup_url=_absolute(request, "admin:github_app_installed"),
         webhook_url=_webhook_url(webhook_id),
         may_comment="comments" in request.POST,
+        web_url=web_url,
     )
     request.session[_REGISTRATION] = {
         "state": state,
@@ -146,8 +165,9 @@ def pick(request: HttpRequest, pk: int) -> HttpResponse:
 @site.page("github/<int:pk>/comments/", "github_comments", Right.MANAGE)
 @require_POST
 def comments(request: HttpRequest, pk: int) -> HttpResponse:
-    wanted = numbers(request.POST.getlist("repository"))
-    for linked in _account(request, pk).repositories.select_related("repository"):
+    account, wanted = _account(request, pk), numbers(request.POST.getlist("repository"))
+    require_shown(request, _commenting(account), "The choice of repositories")
+    for linked in account.repositories.select_related("repository"):
         set_commenting(actor_of(request), linked, linked.repository_id in wanted)
     messages.success(request, "Saved.")
     return redirect("admin:github")
@@ -157,11 +177,12 @@ def comments(request: HttpRequest, pk: int) -> HttpResponse:
 def webhook(request: HttpRequest, pk: int) -> HttpResponse:
     """What to enter on GitHub for a token. An App's webhook was set up with it."""
     account = get_object_or_404(accounts.accounts_of(actor_of(request)), pk=pk, app_id=None)
+    url = _webhook_url(account.webhook_id)
     return site.render(
         request,
         "admin/github/webhook.html",
         "Add a webhook",
-        url=_webhook_url(account.webhook_id),
+        url=accounts.can_deliver(account.web_url, url) and url,
         secret=decrypt(account.encrypted_webhook_secret),
         events=accounts.EVENTS,
     )

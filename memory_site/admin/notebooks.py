@@ -9,15 +9,16 @@ from django.db.models.functions import Length
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
-from django.utils.html import format_html
 from django.views.decorators.http import require_POST
 
 from contexts.access import Right
 from contexts.errors import Invalid, NotFound, UserError
-from contexts.models import Context, Notebook, Repository, Section, SectionRevision, Writer
+from contexts.models import Notebook, Section, SectionRevision, Writer
+from contexts.values import content_json
 from memory_site.actors import actor_of
-from memory_site.admin.base import RepositoryFilter, numbers
+from memory_site.admin.base import numbers
 from memory_site.admin.notes import render_notes
+from memory_site.admin.propose import proposal_form
 from memory_site.admin.site import site
 from notebooks.files import folder_of
 from notebooks.listing import connected_repository
@@ -74,8 +75,6 @@ def notebook(request: HttpRequest, project: str) -> HttpResponse:
         notebook=found,
         sections=sections,
         folder=actor.is_operator and folder_of(found),
-        repositories=Repository.objects.visible_to(actor).order_by("name"),
-        connected=connected_repository(actor, found),
     )
 
 
@@ -95,10 +94,11 @@ def edit_section(request: HttpRequest, project: str, name: str) -> HttpResponse:
             return redirect(reverse("admin:notebook", args=[project]) + f"#{name}")
     revisions = SectionRevision.objects.filter(section=section.pk).order_by("-number")
     revisions = revisions.annotate(size=Length("text")).defer("text")
-    response = site.render(
+    return site.render(
         request,
         "admin/notebooks/section.html",
         f"{found.name}: {name}",
+        problem.http_status if problem else 200,
         notebook=found,
         section=section,
         draft=draft,
@@ -106,8 +106,6 @@ def edit_section(request: HttpRequest, project: str, name: str) -> HttpResponse:
         outdated=isinstance(problem, Outdated),
         page=Paginator(revisions, _PER_PAGE).get_page(request.GET.get("page")),
     )
-    response.status_code = problem.http_status if problem else 200
-    return response
 
 
 @site.page(
@@ -133,31 +131,18 @@ def revision(request: HttpRequest, project: str, name: str, number: int) -> Http
 
 
 @site.page("notebooks/<str:project>/propose/", "notebook_propose", Right.PROPOSE)
-@require_POST
 def propose(request: HttpRequest, project: str) -> HttpResponse:
-    from notebooks.promotion import propose_passage
+    """The form that proposes a context, filled in from a passage."""
+    from notebooks.promotion import draft_from_passage
 
-    actor = actor_of(request)
-    if not (place := _PASSAGE.fullmatch(request.POST.get("passage", ""))):
+    if not (place := _PASSAGE.fullmatch(request.GET.get("passage", ""))):
         raise Invalid("passage", "is required")
-    _, section = _section(request, project, place[1])
+    found, section = _section(request, project, place[1])
+    repository = connected_repository(actor_of(request), found)
     # From the revision that was on the screen, whatever has been written since.
-    lines = text_at(section, int(place[2])).split("\n")[int(place[3]) : int(place[4])]
-    chosen = request.POST.get("repo", "")
-    repository = Repository.objects.visible_to(actor).filter(pk__in=numbers([chosen])).first()
-    if repository is None and chosen != RepositoryFilter.ORGANIZATION:
-        raise Invalid("repository", "choose the one that this passage is about")
-    submission = propose_passage(actor, repository, "\n".join(lines))
-    item = submission.item
-    route = (
-        "admin:contexts_context_change" if isinstance(item, Context) else "admin:review_proposal"
-    )
-    outcome = "Proposed" if submission.created else f"Already known ({item.status})"
-    link = reverse(route, args=[item.pk])
-    messages.success(
-        request, format_html('{}: <a href="{}"><u>{}</u></a>', outcome, link, item.summary)
-    )
-    return redirect("admin:notebook", project)
+    text = text_at(section, int(place[2]))
+    draft = content_json(draft_from_passage(repository, text, int(place[3]), int(place[4])))
+    return proposal_form(request, draft | {"repository": repository and repository.pk})
 
 
 @site.page("notebooks/<str:project>/delete/", "delete_notebook", Right.PROPOSE)

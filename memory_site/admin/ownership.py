@@ -11,12 +11,13 @@ from contexts.errors import Invalid
 from ingestion.owners.routing import owned_by, ownership_of, set_ownership
 from memory_site.actors import actor_of
 from memory_site.admin.site import site
+from memory_site.admin.stale import ShownForm
 from proposals.models import Proposal
 
 site.link("Personal", 50, "My code", "assignment_ind", "ownership", Right.REVIEW)
 
 
-class OwnershipForm(forms.Form):
+class OwnershipForm(ShownForm):
     handles = forms.CharField(
         label="Your names in CODEOWNERS",
         required=False,
@@ -30,19 +31,17 @@ def ownership(request: HttpRequest) -> HttpResponse:
     actor = actor_of(request)
     stored = ownership_of(actor)
     initial = {"handles": " ".join(stored.handles), "wants_digest": stored.wants_digest}
-    form = OwnershipForm(
-        request.POST if request.method == "POST" else None, initial=initial, label_suffix=""
-    )
+    form = OwnershipForm(request.POST if request.method == "POST" else None, initial)
     if not settings.SENDS_EMAIL:
         form.fields["wants_digest"].disabled = True
         form.fields["wants_digest"].label = "E-mail me these once a week (needs TEAMLORE_EMAIL_URL)"
     if form.is_valid():
         try:
-            set_ownership(actor, **form.cleaned_data)
+            set_ownership(actor, **{name: form.cleaned_data[name] for name in initial})
             messages.success(request, "Saved.")
             return redirect("admin:ownership")
         except Invalid as error:
-            form.add_error(error.field, error.problem)
+            form.refuse(error)
     mine = Proposal.objects.visible_to(actor).pending().filter(owned_by(actor)).count()
     return site.render(
         request, "admin/repositories/ownership.html", "My code", form=form, mine=mine

@@ -13,7 +13,9 @@ from contexts.access import Actor
 from contexts.accounts import active_memberships
 from contexts.models import Repository, Token, TokenScope
 from memory_site.actors import actor_of, switch_organization
-from memory_site.admin.site import site
+from memory_site.admin.shown_once import carried_secret, forget_secret, redirect_with_secret
+from memory_site.admin.site import redirect_within, site
+from memory_site.remote_mcp.grants import live_grants
 
 site.link("Personal", 90, "Settings", "settings", "settings")
 
@@ -52,23 +54,22 @@ class TokenForm(forms.Form):
 
 @site.page("settings/", "settings")
 def settings_page(request: HttpRequest) -> HttpResponse:
-    """A POST makes a token. Only its reply shows the secret, which is stored nowhere."""
-    actor, secret = actor_of(request), None
+    actor = actor_of(request)
     form = TokenForm(actor, request.POST if request.method == "POST" else None)
     if form.is_valid():
-        _, secret = tokens.create_token(actor, **form.cleaned_data)
-        form = TokenForm(actor)
-    visible = Token.objects.visible_to(actor).select_related("membership__user", "repository")
-    listed = list(visible.order_by("-pk"))
-    return site.render(
+        return redirect_with_secret(request, tokens.create_token(actor, **form.cleaned_data)[1])
+    listed = list(Token.objects.listed_for(actor).order_by("-pk"))
+    page = site.render(
         request,
         "admin/team/settings.html",
         "Settings",
         form=form,
-        secret=secret,
+        secret=carried_secret(request),
         own_tokens=[token for token in listed if token.membership.user == actor.user],
         other_tokens=[token for token in listed if token.membership.user != actor.user],
+        live_grants=live_grants([token.grant for token in listed if token.grant]),
     )
+    return forget_secret(request, page)
 
 
 @site.page("tokens/<int:token_id>/revoke/", "token_revoke")
@@ -90,5 +91,7 @@ def organizations_page(request: HttpRequest) -> HttpResponse:
 @require_POST
 def switch(request: HttpRequest, organization_id: int) -> HttpResponse:
     memberships = active_memberships().filter(user=actor_of(request).user)
-    switch_organization(request, get_object_or_404(memberships, organization__pk=organization_id))
-    return redirect("admin:index")
+    member = get_object_or_404(memberships, organization__pk=organization_id)
+    switch_organization(request, member.organization)
+    messages.success(request, f"You are now working in {member.organization}.")
+    return redirect_within(request, request.POST.get("next", ""))

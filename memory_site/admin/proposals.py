@@ -9,7 +9,6 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
-from django.utils.html import format_html
 from unfold.forms import ActionForm
 from unfold.widgets import UnfoldAdminTextInputWidget
 
@@ -17,27 +16,33 @@ from contexts.access import Right
 from contexts.filters import containing
 from ingestion.owners.routing import owned_by
 from memory_site.actors import actor_of
-from memory_site.admin.base import RepositoryFilter, ScopedAdmin, may, scope_label
-from memory_site.admin.review import decide_each, seen_versions
+from memory_site.admin.base import RepositoryFilter, ScopedAdmin, may, searched_number, summary_cell
+from memory_site.admin.bulk import decide_each, reopen_url
 from memory_site.admin.site import site
 from proposals.changes import MAX_REASON
-from proposals.models import Proposal, State
+from proposals.models import Action, Proposal, State
+from proposals.review import outcome
 from proposals.serialization import RELATED
 
 site.link("Knowledge", 20, "Proposals", "inbox", "proposals_proposal_changelist")
 
 
 class StatusFilter(admin.SimpleListFilter):
-    """Shows what is pending until told otherwise."""
+    """By default it shows what is pending, but a search or a person's own list has everything."""
 
     title = "status"
     parameter_name = "status"
+
+    def __init__(self, request: HttpRequest, *args: Any) -> None:
+        super().__init__(request, *args)
+        narrowed = request.GET.get("q", "").strip() or request.GET.get("proposer")
+        self.default = "all" if narrowed else State.PENDING
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> Iterable[tuple[str, str]]:
         return [*((state.value, str(state.label)) for state in State), ("all", "All")]
 
     def value(self) -> str:
-        return super().value() or State.PENDING
+        return super().value() or self.default
 
     def choices(self, changelist: Any) -> Iterator[Any]:
         _, *named = super().choices(changelist)
@@ -60,6 +65,17 @@ class OwnerFilter(admin.SimpleListFilter):
         return queryset.filter(owned_by(actor_of(request))) if self.value() else queryset
 
 
+class ProposerFilter(admin.SimpleListFilter):
+    title = "proposer"
+    parameter_name = "proposer"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> Iterable[tuple[str, str]]:
+        return [("me", "Me")]
+
+    def queryset(self, request: HttpRequest, queryset: Any) -> QuerySet[Proposal]:
+        return queryset.filter(proposer=request.user) if self.value() else queryset
+
+
 class ReasonForm(ActionForm):
     reason = forms.CharField(
         label="",
@@ -73,13 +89,17 @@ class ReasonForm(ActionForm):
 
 @admin.register(Proposal, site=site)
 class ProposalAdmin(ScopedAdmin):
-    list_display = ("statement", "kind", "repository", "scope", "action", "origin", "chance")
+    list_display = ("statement", "state", "repository", "proposed_by", "chance")
     list_display_links = None
-    list_filter = (StatusFilter, RepositoryFilter, OwnerFilter, "kind", "action", "origin")
+    list_filter = (
+        *(StatusFilter, RepositoryFilter, ProposerFilter, OwnerFilter),
+        *("kind", "action", "origin"),
+    )
+    list_before_template = "admin/review/list_links.html"
     list_select_related = RELATED
     search_fields = ("summary",)  # Only shows the box.
-    ordering = ("-status", "-score", "pk")
-    actions = ("approve", "reject")
+    ordering = Proposal.objects.all().best_first().query.order_by
+    actions = ("approve", "reject", "reopen")
     action_form = ReasonForm
 
     def has_review_permission(self, request: HttpRequest) -> bool:
@@ -88,7 +108,15 @@ class ProposalAdmin(ScopedAdmin):
     def get_search_results(
         self, request: HttpRequest, queryset: QuerySet[Proposal], search_term: str
     ) -> tuple[QuerySet[Proposal], bool]:
+        if (pk := searched_number(search_term)) is not None:
+            return queryset.filter(pk=pk), False
         return queryset.filter(containing(search_term)), False
+
+    def get_ordering(self, request: HttpRequest) -> Any:
+        return ("-pk",) if request.GET.get("proposer") else self.ordering
+
+    def version_of(self, proposal: Proposal) -> int:
+        return proposal.version
 
     def change_view(self, request: HttpRequest, object_id: str, *args: Any) -> HttpResponse:
         proposal = self.get_object(request, object_id) or self._get_obj_does_not_exist_redirect()
@@ -96,17 +124,16 @@ class ProposalAdmin(ScopedAdmin):
 
     @admin.display(description="Summary", ordering="summary")
     def statement(self, proposal: Proposal) -> str:
-        return format_html(
-            '<a class="tl-summary" href="{}">{}</a>'
-            '<input type="hidden" name="version-{}" value="{}">',
-            reverse("admin:review_proposal", args=[proposal.pk]),
-            proposal.summary,
-            proposal.pk,
-            proposal.version,
-        )
+        action = "" if proposal.action == Action.ADD else proposal.get_action_display().lower()
+        url = reverse("admin:review_proposal", args=[proposal.pk])
+        return summary_cell(proposal, url, action, proposal.said)
 
-    def scope(self, proposal: Proposal) -> str:
-        return scope_label(proposal)
+    @admin.display(description="Status", ordering="status")
+    def state(self, proposal: Proposal) -> str:
+        return outcome(proposal).capitalize()
+
+    def proposed_by(self, proposal: Proposal) -> str:
+        return str(proposal.proposer or proposal.get_origin_display())
 
     @admin.display(ordering="score")
     def chance(self, proposal: Proposal) -> str:
@@ -114,10 +141,13 @@ class ProposalAdmin(ScopedAdmin):
 
     @admin.action(description="Approve", permissions=["review"])
     def approve(self, request: HttpRequest, queryset: QuerySet[Proposal]) -> None:
-        versions = seen_versions(request, list(queryset.values_list("pk", flat=True)))
-        decide_each(request, versions, approve=True)
+        decide_each(request, self.ticked(request), approve=True)
 
     @admin.action(description="Reject", permissions=["review"])
     def reject(self, request: HttpRequest, queryset: QuerySet[Proposal]) -> None:
-        versions = seen_versions(request, list(queryset.values_list("pk", flat=True)))
-        decide_each(request, versions, approve=False, reason=request.POST.get("reason", ""))
+        reason = request.POST.get("reason", "")
+        decide_each(request, self.ticked(request), approve=False, reason=reason)
+
+    @admin.action(description="Undo the decision", permissions=["review"])
+    def reopen(self, request: HttpRequest, queryset: QuerySet[Proposal]) -> HttpResponse:
+        return redirect(reopen_url(list(self.ticked(request))))

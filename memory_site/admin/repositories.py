@@ -1,9 +1,7 @@
 """Connect repositories, watch their scans, and change, disconnect or delete them."""
 
-from datetime import timedelta
 from typing import Any
 
-from django import forms
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db import transaction
@@ -12,102 +10,18 @@ from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
 from contexts.access import Actor, Right
-from contexts.errors import Invalid, NotFound, UserError
-from contexts.models import Membership, Repository, Status
+from contexts.errors import NotFound, UserError
+from contexts.models import Repository, Status
 from ingestion.repositories import registry
 from ingestion.repositories.connect import connect_from_page
 from ingestion.scan_runs.schedule import request_scan, scheduler_health
 from memory_site.actors import actor_of
+from memory_site.admin.repository_forms import ConnectForm, SettingsForm, interval_label
 from memory_site.admin.site import go_back, site
+from memory_site.admin.stale import locked_while_posting, require_shown
 from proposals.models import State
 
 site.link("Code", 0, "Repositories", "folder_data", "repositories")
-
-INTERVALS = {
-    timedelta(minutes=5): "Every 5 minutes",
-    timedelta(minutes=15): "Every 15 minutes",
-    timedelta(hours=1): "Every hour",
-    timedelta(hours=6): "Every 6 hours",
-    timedelta(days=1): "Every day",
-    timedelta(weeks=1): "Every week",
-    None: "Only when asked",
-}
-
-
-def _interval_label(interval: timedelta | None) -> str:
-    return INTERVALS.get(interval, f"Every {interval}")
-
-
-def _interval_key(interval: timedelta | None) -> str:
-    return str(int(interval.total_seconds())) if interval else "never"
-
-
-class SecretArea(forms.Textarea):
-    """A form that is shown again does not carry the secret back."""
-
-    def format_value(self, value: Any) -> None:
-        return None
-
-
-class ConnectForm(forms.Form):
-    source = forms.CharField(label="Git URL", max_length=4000, help_text="HTTPS or SSH.")
-    credential = forms.CharField(
-        label="Token or deploy key",
-        required=False,
-        widget=SecretArea({"rows": 2, "autocomplete": "off", "spellcheck": "false"}),
-        help_text="For a private repository: a read-only token (or user:token) for HTTPS, "
-        "a private key for SSH. It is stored encrypted and never shown again.",
-    )
-    name = forms.CharField(required=False, help_text="owner/name. Default: from its remote.")
-    branch = forms.CharField(required=False, help_text="Default: its default branch.")
-
-    def __init__(self, actor: Actor, data: Any, initial: Any = None) -> None:
-        super().__init__(data, initial=initial, label_suffix="")
-        if actor.is_operator:
-            self.fields["source"].label = "Git URL or folder"
-            self.fields["source"].help_text = "HTTPS or SSH, or a full path on this machine."
-
-    def refuse(self, error: UserError) -> None:
-        if self.data.get("credential") and getattr(error, "field", "") != "credential":
-            self.add_error("credential", "Enter it again.")
-        if isinstance(error, Invalid) and error.field in self.fields:
-            self.add_error(error.field, error.problem)
-        else:
-            self.add_error(None, str(error))
-
-
-class SettingsForm(ConnectForm):
-    interval = forms.ChoiceField(label="Rescan")
-    restricted = forms.BooleanField(
-        required=False, label="Visible only to owners and the members ticked below"
-    )
-    members = forms.ModelMultipleChoiceField(
-        Membership.objects.none(), required=False, widget=forms.CheckboxSelectMultiple
-    )
-
-    def __init__(self, actor: Actor, repository: Repository, data: Any) -> None:
-        initial = {
-            name: getattr(repository, name) for name in ("source", "name", "branch", "restricted")
-        }
-        initial["interval"] = _interval_key(repository.scan_interval)
-        initial["members"] = repository.members.all()
-        super().__init__(actor, data, initial=initial)
-        self.intervals = {_interval_key(i): i for i in (repository.scan_interval, *INTERVALS)}
-        fields: dict[str, Any] = self.fields
-        fields["interval"].choices = [
-            (_interval_key(interval), _interval_label(interval))
-            for interval in dict.fromkeys((*INTERVALS, repository.scan_interval))
-        ]
-        members = Membership.objects.filter(organization=actor.organization)
-        fields["members"].queryset = members.select_related("user").order_by("user__email")
-        fields["source"].required = bool(repository.source)
-        fields["name"].required, fields["name"].help_text = True, ""
-        fields["credential"].help_text += " Leave it empty to keep the stored one."
-
-    def clean(self) -> None:
-        data = self.cleaned_data
-        if data.get("members") and not (data["restricted"] or self.initial["restricted"]):
-            self.add_error("restricted", "Tick this too, or every member sees it.")
 
 
 def find(request: HttpRequest, pk: int) -> Repository:
@@ -143,13 +57,19 @@ def connect(request: HttpRequest) -> HttpResponse:
     actor = actor_of(request)
     form = ConnectForm(actor, request.POST or None)
     if form.is_valid():
+        data = form.cleaned_data
         try:
-            fields: dict[str, Any] = form.cleaned_data | {
-                "branch": form.cleaned_data["branch"] or None
-            }
-            return redirect("admin:repository", connect_from_page(actor, **fields).pk)
+            repository = connect_from_page(
+                actor,
+                data["source"],
+                name=data["name"],
+                branch=data["branch"] or None,
+                credential=data["credential"],
+            )
+            return redirect("admin:repository", repository.pk)
         except UserError as error:
             form.refuse(error)
+    form.ask_for_credential_again()
     return _render(request, "connect", "Connect a repository", form=form)
 
 
@@ -161,7 +81,8 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
         "detail",
         repository.name,
         repository=repository,
-        interval=_interval_label(repository.scan_interval),
+        interval=interval_label(repository.scan_interval),
+        members=repository.members.select_related("user").order_by("user__email"),
         pending=repository.proposals.filter(status=State.PENDING).count(),
         active=repository.contexts.filter(status=Status.ACTIVE).count(),
         problem=scheduler_health(Repository.objects.filter(pk=pk)).problem,
@@ -169,6 +90,7 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 @site.page("repositories/<int:pk>/settings/", "repository_settings", Right.MANAGE)
+@locked_while_posting
 def settings(request: HttpRequest, pk: int) -> HttpResponse:
     actor, repository = actor_of(request), find(request, pk)
     form = SettingsForm(actor, repository, request.POST or None)
@@ -179,6 +101,7 @@ def settings(request: HttpRequest, pk: int) -> HttpResponse:
             return redirect("admin:repository", pk)
         except UserError as error:
             form.refuse(error)
+    form.ask_for_credential_again()
     title = f"Settings of {repository.name}"
     return _render(request, "settings", title, form=form, repository=repository)
 
@@ -186,7 +109,7 @@ def settings(request: HttpRequest, pk: int) -> HttpResponse:
 @transaction.atomic
 def _save(actor: Actor, repository: Repository, form: SettingsForm) -> None:
     data = form.cleaned_data
-    if data["source"] and {"source", "credential"} & set(form.changed_data):
+    if form.reconnects:
         repository = connect_from_page(
             actor, data["source"], repository, credential=data["credential"]
         )
@@ -212,7 +135,9 @@ def scan(request: HttpRequest, pk: int) -> HttpResponse:
 @site.page("repositories/<int:pk>/disconnect/", "disconnect_repository", Right.MANAGE)
 @require_POST
 def disconnect(request: HttpRequest, pk: int) -> HttpResponse:
-    registry.disconnect_repository(actor_of(request), find(request, pk))
+    repository = find(request, pk)
+    require_shown(request, repository.source, "Its address")
+    registry.disconnect_repository(actor_of(request), repository)
     messages.success(request, "Disconnected. Its contexts are still served.")
     return redirect("admin:repository", pk)
 

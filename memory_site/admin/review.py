@@ -1,25 +1,27 @@
 """The review page: one proposal at a time, beside its source. It works without JavaScript too."""
 
+from datetime import datetime
 from typing import Any
 from urllib.parse import urlencode
 
 from django.contrib import messages
-from django.db import transaction
 from django.db.models import Count, Min
-from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.template.loader import render_to_string
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from contexts.access import Right
-from contexts.errors import Conflict, UserError
-from contexts.models import Context, Repository
+from contexts.content import redaction_notice
+from contexts.errors import Conflict, Invalid, UserError
+from contexts.models import Repository
+from ingestion.file_tree.store import scope_choices_for
 from ingestion.owners.routing import owned_by
 from memory_site.actors import actor_of
-from memory_site.admin.base import numbers
+from memory_site.admin.base import number, numbers
 from memory_site.admin.forms import ContentForm
-from memory_site.admin.site import go_back, site
+from memory_site.admin.site import go_back, site, wants_json
 from memory_site.admin.sources import citations, diff_lines, uncited_code
 from proposals import review
 from proposals.models import OPEN, Action, Proposal, State
@@ -28,38 +30,29 @@ from proposals.queue import show_more
 from proposals.resemblance import resembling_contexts
 from proposals.serialization import RELATED
 
-# Django refuses a form with more than 1,000 fields.
-GROUP_PAGE = 400
-
 site.link("Knowledge", 10, "Review", "rate_review", "review", Right.REVIEW)
 
 
+def _filters(request: HttpRequest) -> dict[str, list[Any]]:
+    """Those in the address that narrow the queue."""
+    filters: dict[str, list[Any]] = {n: numbers(request.GET.getlist(n)) for n in ("repo", "mine")}
+    filters["action"] = [each for each in request.GET.getlist("action") if each in Action.values]
+    return filters
+
+
 def _in_view(request: HttpRequest) -> ProposalQuerySet:
-    proposals = Proposal.objects.visible_to(actor_of(request))
-    if repositories := numbers(request.GET.getlist("repo")):
-        proposals = proposals.filter(repository__in=repositories)
-    return proposals.filter(owned_by(actor_of(request))) if request.GET.get("mine") else proposals
+    proposals, filters = Proposal.objects.visible_to(actor_of(request)), _filters(request)
+    if filters["repo"]:
+        proposals = proposals.filter(repository__in=filters["repo"])
+    if filters["action"]:
+        proposals = proposals.filter(action__in=filters["action"])
+    return proposals.filter(owned_by(actor_of(request))) if filters["mine"] else proposals
 
 
-def _filters(request: HttpRequest) -> str:
-    return urlencode({name: numbers(request.GET.getlist(name)) for name in ("repo", "mine")}, True)
-
-
-def _form(proposal: Proposal, data: Any = None) -> ContentForm:
-    draft = Context()
-    draft.content = review.proposed_content(proposal)
-    return ContentForm(data, instance=draft)
-
-
-def _with_edits(proposal: Proposal, stale: ContentForm, conflict: Conflict) -> ContentForm:
-    """The proposal as it is now, with the reviewer's own words still in the boxes."""
-    now = {field.name: field.value() for field in _form(proposal)}
-    shown = {stale.add_initial_prefix(name): value for name, value in now.items()}
-    form = _form(proposal, now | shown | {name: stale[name].value() for name in stale.edits})
-    form.add_error(None, str(conflict))
-    for name in stale.edits:
-        form.add_error(None, f"Without your edit, {form[name].label} is now: {now[name] or '–'}")
-    return form
+def _form(request: HttpRequest, proposal: Proposal, data: Any = None) -> ContentForm:
+    edits = review.reviewers_draft(proposal).get("edits")
+    base = review.proposed_content(proposal)
+    return ContentForm(actor_of(request), data, base, edits, proposal.repository)
 
 
 def _card(request: HttpRequest, proposal: Proposal | None, form: ContentForm | None) -> dict:
@@ -78,15 +71,20 @@ def _card(request: HttpRequest, proposal: Proposal | None, form: ContentForm | N
         "proposal": proposal,
         "remaining": queue.count(),
         "groups": grouped.annotate(count=Count("pk"), first=Min("pk")).order_by("first")[:100],
-        "filters": _filters(request),
+        "filters": urlencode(_filters(request), doseq=True),
     }
     if proposal is None:
         backlog = waiting.filter(status=State.BACKLOG).values("repository", "repository__name")
         return card | {"backlogs": backlog.annotate(count=Count("pk")).order_by("repository__name")}
-    is_open = proposal.status in OPEN
+    is_open, draft = proposal.status in OPEN, review.reviewers_draft(proposal)
+    if form:
+        draft = {"supersedes": _supersedes(request), "reason": request.POST.get("reason", "")}
     return card | {
         "is_open": is_open,
-        "form": form or _form(proposal),
+        "outcome": review.outcome(proposal),
+        "form": form or _form(request, proposal),
+        "draft": draft,
+        "scopes_url": proposal.repository and reverse("admin:review_scopes", args=[proposal.pk]),
         "skip": ",".join(map(str, [*skipped, proposal.pk])),
         "citations": citations(proposal),
         "code": uncited_code(proposal),
@@ -95,17 +93,30 @@ def _card(request: HttpRequest, proposal: Proposal | None, form: ContentForm | N
     }
 
 
+def _supersedes(request: HttpRequest) -> list[int]:
+    return numbers(request.POST.getlist("supersedes"))
+
+
+def posted_time(request: HttpRequest, name: str) -> datetime | None:
+    try:
+        return datetime.fromisoformat(request.POST.get(name, "")) if name in request.POST else None
+    except ValueError:
+        raise Invalid(name, "is not a time") from None
+
+
 def _show(
-    request: HttpRequest, proposal: Proposal | None = None, form: ContentForm | None = None
+    request: HttpRequest,
+    proposal: Proposal | None = None,
+    refused: ContentForm | None = None,
+    **news: str,
 ) -> HttpResponse:
-    card = _card(request, proposal, form)
-    status = 400 if form else 200
-    if request.headers.get("Accept") == "application/json":
+    """`news` tells the page's script what was just done."""
+    card = _card(request, proposal, refused)
+    status = 400 if refused else 200
+    if wants_json(request):
         html = render_to_string("admin/review/card.html", card, request)
-        return JsonResponse({"html": html}, status=status)
-    response = site.render(request, "admin/review/page.html", "Review", **card)
-    response.status_code = status
-    return response
+        return JsonResponse({"html": html} | news, status=status)
+    return site.render(request, "admin/review/page.html", "Review", status, **card)
 
 
 @site.page("review/", "review", Right.REVIEW)
@@ -120,37 +131,69 @@ def one_proposal(request: HttpRequest, pk: int) -> HttpResponse:
     if request.method != "POST":
         return _show(request, proposal)
     actor.require(Right.REVIEW)
-    version = next(iter(numbers([request.POST.get("version", "")])), None)
-    decision = request.POST.get("decision")
+    version, decision = number(request.POST.get("version", "")), request.POST.get("decision")
     if decision == "undo":
-        return _show(request, review.undo_decision(actor, pk))
+        return _undo(request, pk)
     if decision == "erase":
         review.erase_proposal(actor, pk)
         messages.success(request, f"Erased proposal {pk}.")
         return redirect("admin:proposals_proposal_changelist")
+    typed: object = None
     if decision == "reject":
-        review.reject_proposal(actor, pk, request.POST.get("reason", ""), version)
+        typed = reason = request.POST.get("reason", "")
+        review.reject_proposal(actor, pk, reason, version)
     elif decision == "retire" or (decision == "approve" and proposal.action == Action.RETIRE):
         review.approve_proposal(actor, pk, version=version, retire=True)
     elif decision == "approve":
-        form = _form(proposal, request.POST)
-        if not form.is_valid():
+        form = _form(request, proposal, request.POST)
+        if not _approve(request, pk, version, form):
             return _show(request, proposal, form)
-        supersedes = numbers(request.POST.getlist("supersedes"))
-        try:
-            review.approve_proposal(
-                actor, pk, edits=form.edits, version=version, supersedes=supersedes
-            )
-        except Conflict as conflict:
-            if not form.edits:
-                raise
-            proposal = review.find_proposal(actor, pk)
-            return _show(request, proposal, _with_edits(proposal, form, conflict))
+        typed = form.edits
     else:
         raise UserError("Choose approve, reject, retire or undo.")
-    if request.headers.get("Accept") == "application/json":
-        return _show(request)
+    return _show_next(request, review.find_proposal(actor, pk), redaction_notice(typed))
+
+
+def _approve(request: HttpRequest, pk: int, version: int | None, form: ContentForm) -> bool:
+    """If it is refused, the form has the reason and what was typed."""
+    if form.is_valid():
+        try:
+            review.approve_proposal(
+                actor_of(request),
+                pk,
+                edits=form.parsed_edits,
+                version=version,
+                supersedes=_supersedes(request),
+            )
+        except (Conflict, Invalid) as error:
+            form.refuse(error)
+    return form.is_valid()
+
+
+def _show_next(request: HttpRequest, decided: Proposal, notice: str) -> HttpResponse:
+    done = f"{review.outcome(decided).capitalize()}: {(decided.context or decided).summary}"
+    done += f" ({notice})" if notice else ""
+    if wants_json(request):
+        return _show(request, done=done, decided_at=str(decided.reviewed_at))
+    messages.success(request, done)
     return redirect(f"{reverse('admin:review')}?{request.GET.urlencode()}")
+
+
+def _undo(request: HttpRequest, pk: int) -> HttpResponse:
+    proposal = review.undo_decision(actor_of(request), pk, posted_time(request, "decided_at"))
+    done = "It is back in the queue, and waits for a decision."
+    if wants_json(request):
+        return _show(request, proposal, done=done)
+    messages.success(request, done)
+    return redirect("admin:review_proposal", pk)
+
+
+@site.page("review/<int:pk>/scopes/", "review_scopes", Right.REVIEW)
+def scopes(request: HttpRequest, pk: int) -> HttpResponse:
+    """Asked for once the card is shown, since counting a large tree's files takes a while."""
+    proposal = review.find_proposal(actor_of(request), pk)
+    choices = scope_choices_for(proposal.repository, review.proposed_content(proposal))
+    return JsonResponse({"choices": [each._asdict() | {"label": each.label} for each in choices]})
 
 
 @site.page("review/more/<int:pk>/", "review_more", Right.REVIEW)
@@ -161,48 +204,3 @@ def more(request: HttpRequest, pk: int) -> HttpResponse:
     if not show_more(actor, repository):
         messages.info(request, "Nothing moved: the queue is full or the backlog is empty.")
     return go_back(request)
-
-
-def decide_each(
-    request: HttpRequest, versions: dict[int, int | None], *, approve: bool, reason: str = ""
-) -> None:
-    """Approve or reject several. One that someone else has changed is left, and named."""
-    actor, done = actor_of(request), 0
-    with transaction.atomic():
-        for pk, version in versions.items():
-            try:
-                if approve:
-                    review.approve_proposal(actor, pk, version=version)
-                else:
-                    review.reject_proposal(actor, pk, reason, version)
-                done += 1
-            except Conflict as conflict:
-                messages.warning(request, str(conflict))
-    verb = "Approved" if approve else "Rejected"
-    messages.success(request, f"{verb} {done} proposal{'' if done == 1 else 's'}.")
-
-
-def seen_versions(request: HttpRequest, ids: list[int]) -> dict[int, int | None]:
-    return {pk: next(iter(numbers([request.POST.get(f"version-{pk}", "")])), None) for pk in ids}
-
-
-@site.page("review/group/<int:pk>/", "review_group", Right.REVIEW)
-def group(request: HttpRequest, pk: int) -> HttpResponse:
-    """All that came from the same rule file or ADR folder as this proposal."""
-    first = review.find_proposal(actor_of(request), pk)
-    if not first.group:
-        raise Http404
-    members = _in_view(request).pending().filter(repository=first.repository, group=first.group)
-    if request.method == "POST":
-        ticked = members.filter(pk__in=numbers(request.POST.getlist("proposal")))
-        versions = seen_versions(request, list(ticked.order_by("pk").values_list("pk", flat=True)))
-        decide_each(request, versions, approve=request.POST.get("decision") == "approve")
-        return redirect(request.path if members.exists() else "admin:review")
-    return site.render(
-        request,
-        "admin/review/group.html",
-        f"Review {first.group}",
-        first=first,
-        total=members.count(),
-        proposals=members.select_related(*RELATED).order_by("pk")[:GROUP_PAGE],
-    )

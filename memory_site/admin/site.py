@@ -1,13 +1,22 @@
 """The admin site: who may enter, its sidebar, and how a user's mistake is shown."""
 
 from collections.abc import Callable
+from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass
 from functools import wraps
 from typing import Any, TypeVar
 
 from django.contrib import messages
 from django.core.exceptions import PermissionDenied
-from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
+from django.http import (
+    Http404,
+    HttpRequest,
+    HttpResponse,
+    HttpResponseBase,
+    HttpResponseRedirect,
+    JsonResponse,
+)
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.urls import URLPattern, path, reverse
@@ -15,8 +24,15 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from unfold.sites import UnfoldAdminSite
 
 from contexts.access import Right
+from contexts.accounts import active_memberships
 from contexts.errors import Forbidden, NotFound, UserError
-from memory_site.actors import actor_of, session_actor
+from memory_site.actors import (
+    CURRENT_ORGANIZATION,
+    act_as,
+    actor_of,
+    session_actor,
+    switch_organization,
+)
 
 View = TypeVar("View", bound=Callable[..., HttpResponseBase])
 
@@ -72,12 +88,11 @@ class Site(UnfoldAdminSite):
         self._links.append(Link(section, order, title, icon, url_name, right))
 
     def render(
-        self, request: HttpRequest, template: str, title: str, **context: Any
+        self, request: HttpRequest, template: str, title: str, status: int = 200, /, **context: Any
     ) -> TemplateResponse:
         request.current_app = self.name
-        return TemplateResponse(
-            request, template, self.each_context(request) | {"title": title} | context
-        )
+        context = self.each_context(request) | {"title": title} | context
+        return TemplateResponse(request, template, context, status=status)
 
     def has_permission(self, request: HttpRequest) -> bool:
         return session_actor(request) is not None
@@ -132,15 +147,52 @@ class Site(UnfoldAdminSite):
         @wraps(view)
         def explained(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
             try:
+                _notice_removal(request)
                 return view(request, *args, **kwargs)
-            except UserError as error:
+            except (Http404, UserError) as error:
+                if kwargs and (offer := self._offer_switch(request, error, view, kwargs)):
+                    return offer
                 return _explain(request, error)
 
         return super().admin_view(explained, cacheable)
 
+    def _offer_switch(
+        self, request: HttpRequest, error: Exception, view: Callable[..., Any], kwargs: Any
+    ) -> HttpResponse | None:
+        """A link may lead into another of the visitor's organizations."""
+        missing = isinstance(error, Http404 | NotFound | Forbidden)
+        if not missing or request.method != "GET" or wants_json(request):
+            return None
+        actor = actor_of(request)
+        others = active_memberships().filter(user=actor.user)
+        for member in others.exclude(organization=actor.organization):
+            act_as(trial := copy(request), member)
+            with suppress(Http404, PermissionDenied, UserError):
+                view(trial, **kwargs)
+                title = f"In {member.organization}"
+                return self.render(request, "admin/team/elsewhere.html", title, 404, member=member)
+        return None
 
-def _explain(request: HttpRequest, error: UserError) -> HttpResponseBase:
-    if request.headers.get("Accept") == "application/json":
+
+def _notice_removal(request: HttpRequest) -> None:
+    """Someone removed from one organization falls to their next, but their open forms must not."""
+    organization = actor_of(request).organization
+    if request.session.setdefault(CURRENT_ORGANIZATION, organization.pk) == organization.pk:
+        return
+    if request.method == "POST":
+        raise Forbidden("Nothing was changed: you are no longer a member of that organization.")
+    switch_organization(request, organization)
+    messages.warning(request, f"Your other membership has ended. This is {organization}.")
+
+
+def wants_json(request: HttpRequest) -> bool:
+    return request.headers.get("Accept") == "application/json"
+
+
+def _explain(request: HttpRequest, error: Http404 | UserError) -> HttpResponseBase:
+    if isinstance(error, Http404):
+        raise error
+    if wants_json(request):
         return JsonResponse({"error": str(error)}, status=error.http_status)
     if isinstance(error, NotFound):
         raise Http404(str(error))
@@ -152,9 +204,13 @@ def _explain(request: HttpRequest, error: UserError) -> HttpResponseBase:
 
 def go_back(request: HttpRequest) -> HttpResponse:
     """After a POST, return to the page that it came from."""
-    origin = request.headers.get("Referer", "")
-    ours = url_has_allowed_host_and_scheme(origin, {request.get_host()})
-    return redirect(origin if ours else "admin:index")
+    return redirect_within(request, request.headers.get("Referer", ""))
+
+
+def redirect_within(request: HttpRequest, url: str) -> HttpResponse:
+    """To an address that the request gave, if it is this site's."""
+    ours = url_has_allowed_host_and_scheme(url, {request.get_host()})
+    return HttpResponseRedirect(url if ours else reverse("admin:index"))
 
 
 site = Site()

@@ -31,6 +31,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "memory_site.resubmission.answer_repeats",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -123,4 +124,5 @@ UNFOLD = {
     "SHOW_HISTORY": False,
     "SITE_FAVICONS": [{"rel": "icon", "href": f"{STATIC_URL}teamlore/icon.svg"}],
     "STYLES": [f"{STATIC_URL}teamlore/site.css"],
+    "SCRIPTS": [f"{STATIC_URL}teamlore/site.js"],
 }

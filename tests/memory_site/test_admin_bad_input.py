@@ -39,9 +39,11 @@ def test_odd_selections(browser, page, action, chosen):
 def test_odd_forms(browser, owner, repository):
     proposal = make_proposal(owner, repository, "A fact")
     context = make_context(owner, repository, "Another")
-    good = {"kind": "plan", "summary": "Fine", "decision": "approve"}
-    odd = [{"summary": "\u202e"}, {"kind": "\0"}, {"repository": HUGE}, {"read_revision": "x"}]
+    good = {"kind": "plan", "summary": "Fine", "decision": "approve", "repository": "org"}
+    odd = [{"summary": "\u202e"}, {"kind": "\0"}, {"repository": HUGE}, {"shown": "x"}]
     odd += [{"end_condition": "?"}, {"supersedes": HUGE}, {"scope_paths": "\0"}]
     pages = (f"/admin/review/{proposal.pk}/", f"{CONTEXTS}{context.pk}/change/", f"{CONTEXTS}add/")
+    odd += [{"decision": "undo", "decided_at": "x"}, {"decision": "supersede", "replaced": HUGE}]
+    pages += ("/admin/propose/", "/admin/review/reopen/", f"/admin/contexts/{context.pk}/status/")
     for page in (*pages, f"/admin/review/{HUGE}/", f"{CONTEXTS}{HUGE}/change/"):
         assert [form for form in odd if browser.post(page, good | form).status_code >= 500] == []

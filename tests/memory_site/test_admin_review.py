@@ -5,9 +5,11 @@ from django.urls import reverse
 from playwright.sync_api import expect
 
 from contexts.models import Context, Repository, Status
+from contexts.retrieval import Query, retrieve
 from contexts.services import edit_context
+from contexts.values import Evidence, Source
 from proposals.candidate import Excerpt
-from proposals.changes import propose_change
+from proposals.changes import propose_change, request_change
 from proposals.intake import submit_candidates
 from proposals.models import Action, Origin, Proposal, State
 from tests.factories import candidate, content, make_context, make_proposal
@@ -110,11 +112,13 @@ def test_a_recheck_can_retire(browser, owner, repository):
 
 def test_an_organization_context_is_written_edited_and_retired(browser):
     form = {"kind": "convention", "summary": "Logs are JSON", "scope_tags": "ops, Python"}
+    assert "Choose where it applies" in browser.post(f"{CONTEXTS}add/", form).text
+    form["repository"] = "org"
     assert browser.post(f"{CONTEXTS}add/", form).status_code == 302
     context = Context.objects.get()
     assert (context.repository, context.scope_tags) == (None, ["ops", "python"])
     page = f"{CONTEXTS}{context.pk}/change/"
-    browser.post(page, form | {"summary": "Logs are logfmt", "read_revision": 1})
+    browser.post(page, form | {"summary": "Logs are logfmt"})
     browser.post(reverse("admin:context_status", args=[context.pk]), {"decision": "retire"})
     changes = [entry["changes"] for entry in browser.get(page).context["history"]]
     assert changes == [
@@ -126,11 +130,49 @@ def test_an_organization_context_is_written_edited_and_retired(browser):
 
 def test_a_stale_form_does_not_overwrite(browser, owner, repository):
     context = make_context(owner, repository, "First")
+    page = f"{CONTEXTS}{context.pk}/change/"
+    stale = {field.name: field.value() or "" for field in browser.get(page).context["form"]}
     edit_context(owner, context.pk, content("Second"))
-    form = {"kind": "plan", "summary": "Mine", "read_revision": 1}
-    response = browser.post(f"{CONTEXTS}{context.pk}/change/", form)
-    assert b"changed while you were editing" in response.content
-    assert Context.objects.get().summary == "Second"
+    assert "has changed since you read it" in browser.post(page, stale | {"summary": "Mine"}).text
+    browser.post(f"/admin/contexts/{context.pk}/status/", {"decision": "retire", "shown": 1})
+    browser.post(
+        CONTEXTS, {"action": "retire", "_selected_action": context.pk, f"version-{context.pk}": 1}
+    )
+    assert Context.objects.values_list("summary", "status").get() == ("Second", "active")
+
+
+def test_a_context_moves_with_its_number_and_its_flags(browser, owner, repository):
+    blog = Repository.objects.create(organization=owner.organization, name="acme/blog")
+    context = make_context(owner, None, "Never retry", "pay.py")
+    request_change(owner, context.pk, Action.RECHECK, "Is it true?", origin=Origin.AGENT)
+    form = {"kind": "decision", "summary": "Never retry", "scope_paths": "pay.py"}
+
+    def move(place):
+        page = browser.post(f"{CONTEXTS}{context.pk}/change/", form | {"repository": place})
+        asked = [Query(paths=["pay.py"]), Query(intent="never retry")]
+        told = [r for r in (repository, blog) if any(retrieve(owner, r, q).matches for q in asked)]
+        return page.text, told
+
+    assert move("org")[1] == [repository, blog]
+    assert move(repository.pk)[1] == [repository]
+    assert move(blog.pk)[1] == [blog]
+    assert Proposal.objects.open().get().repository == blog
+    Repository.objects.filter(pk=blog.pk).update(restricted=True)
+    blog.members.set(owner.organization.memberships.all())
+    refusal, told = move("org")
+    assert "is restricted" in refusal and told == [blog]
+
+
+def test_a_search_takes_a_number_and_every_status(browser, owner, repository):
+    contexts = [make_context(owner, repository, f"Limit {n}") for n in range(3)]
+    rejected = make_proposal(owner, repository, "Refunds are manual")
+    decide(browser, rejected, "reject")
+
+    def found(page, term):
+        return list(browser.get(page, {"q": term}).context["cl"].result_list)
+
+    assert found(CONTEXTS, f"#{contexts[0].pk}") == contexts[:1]
+    assert found(QUEUE, "refunds") == found(QUEUE, f" #{rejected.pk}") == [rejected]
 
 
 def test_markup_stays_text(browser, signed_in, member, owner, repository):
@@ -191,3 +233,31 @@ def test_enter_in_a_field_neither_erases_nor_approves(installation, page):
         page.get_by_label("Why").press("Control+Enter")
         expect(page.get_by_text("Nothing left to review")).to_be_visible()
     assert "Still here" in installation.run("export_contexts").stdout
+
+
+def test_an_invented_quote_is_marked_wherever_it_shows(browser, owner, repository):
+    invented = (Evidence(Source.AGENT, "pay.py", quote="Never", verified=False),)
+    proposal = make_proposal(owner, repository, "A fact", evidence=invented)
+    context = make_context(owner, repository, "Another", evidence=invented)
+    Proposal.objects.update(times_said=3, people=2)
+    for url in (QUEUE, f"/admin/review/{proposal.pk}/"):
+        page = browser.get(url).text
+        assert "quote not found" in page and "said 3 times by 2 people" in page
+    for url in (CONTEXTS, f"{CONTEXTS}{context.pk}/change/"):
+        assert "quote not found" in browser.get(url).text
+
+
+@pytest.mark.parametrize("route", [f"{CONTEXTS}add/", "/admin/propose/", "/admin/review/{}/"])
+def test_whoever_types_a_secret_is_told(browser, owner, repository, route):
+    url = route.format(make_proposal(owner, repository, "A fact").pk)
+    form = {"kind": "plan", "summary": "Rotate", "repository": repository.pk, "decision": "approve"}
+    page = browser.post(url, form | {"why": "It is ghp_" + "a1B2" * 9}, follow=True).text
+    assert "looked like a secret" in page and "a1B2" not in page
+
+
+def test_description_in_a_rule_file_starts_unticked(browser, repository):
+    items = [candidate(text, group="A", score=n) for text, n in (("Rule", 0.9), ("Prose", 0.1))]
+    submit_candidates(repository, items)
+    page = browser.get(f"/admin/review/group/{Proposal.objects.earliest('pk').pk}/").text
+    boxes = re.findall(r'name="proposal" value="\d+"( checked)?[^>]*aria-label="(\w+)"', page)
+    assert boxes == [(" checked", "Rule"), ("", "Prose")]

@@ -7,6 +7,7 @@ from contexts.models import Notebook, Section, Writer
 from ingestion.repositories.connect import connect_repository
 from ingestion.scanning.scanner import scan_now
 from memory_site.admin.notes import render_notes
+from notebooks.promotion import draft_from_passage
 from notebooks.registry import Whereabouts, register_project
 from notebooks.sections import save_sections
 from proposals.models import Proposal
@@ -53,7 +54,7 @@ def test_edit_conflict_and_restore(member, notebook, url, signed_in):
     )
 
 
-def test_one_click_proposes_the_passage_that_was_shown(
+def test_the_form_is_filled_in_from_the_passage_that_was_shown(
     owner, member, notebook, url, signed_in, repo
 ):
     repository = connect_repository(replace(owner, is_operator=True), str(repo)).repository
@@ -65,22 +66,55 @@ def test_one_click_proposes_the_passage_that_was_shown(
     )
     browser = signed_in(member)
     page = browser.get(url).text
-    assert f'value="{repository.pk}" selected' in page
     _, passage, _ = re.findall(r'name="passage" value="([^"]+)"', page)
     write(member, notebook, "Rewritten meanwhile.")
+    form = browser.get(f"{url}propose/", {"passage": passage}).context["form"]
+    sent = {field.name: field.value() or "" for field in form}
+    assert not Proposal.objects.exists()
     for outcome in ("Proposed", "Already known"):
-        sent = {"passage": passage, "repo": repository.pk}
-        assert outcome in browser.post(f"{url}propose/", sent, follow=True).text
+        assert outcome in browser.post("/admin/propose/", sent, follow=True).text
     proposal = Proposal.objects.get()
     assert (proposal.summary, proposal.why) == (
         "Never retry in `app.py`.",
         "The bank charges twice.",
     )
     assert (proposal.scope_paths, proposal.status) == (["src/app.py"], "pending")
+    assert proposal.repository == repository
     repository.restricted = True
     repository.save()
-    browser.post(f"{url}propose/", {"passage": "decisions:2:0:1", "repo": repository.pk})
+    browser.post("/admin/propose/", sent | {"summary": "Another"})
     assert Proposal.objects.count() == 1
+
+
+NOTES = """# Decisions
+- Queues are FIFO
+  - Orders must not overtake
+  - [x] Checked with billing
+
+## Use PostgreSQL
+_Added: 2026-01-02_
+
+We need row locks. SQLite has none.
+
+- **Why:** it has JSON too
+
+### Never
+1. Retry a charge. It bills twice.
+"""
+
+
+@pytest.mark.parametrize(
+    ("lines", "summary", "why"),
+    [
+        ((1, 5), "Queues are FIFO", "- Orders must not overtake\n- Checked with billing"),
+        ((8, 9), "Use PostgreSQL", "We need row locks. SQLite has none."),
+        ((10, 11), "Use PostgreSQL", "Why: it has JSON too"),
+        ((13, 14), "Never: Retry a charge.", "It bills twice."),
+    ],
+)
+def test_a_draft_keeps_sub_items_apart_and_its_heading(db, lines, summary, why):
+    draft = draft_from_passage(None, NOTES, *lines)
+    assert (draft.summary, draft.why) == (summary, why)
 
 
 def test_only_its_user_sees_or_deletes_a_notebook(
@@ -90,8 +124,8 @@ def test_only_its_user_sees_or_deletes_a_notebook(
     for other in map(signed_in, (owner, stranger)):
         assert "/work/shop" not in other.get("/admin/notebooks/").text
         for route in ("", "sections/decisions/", "sections/decisions/1/", "propose/", "delete/"):
-            sent = {"text": "x", "revision": 1, "passage": "decisions:1:0:1", "repo": "org"}
-            assert other.post(url + route, sent).status_code == 404
+            sent = {"text": "x", "revision": 1}
+            assert other.post(f"{url}{route}?passage=decisions:1:0:1", sent).status_code == 404
     browser = signed_in(member)
     assert "/work/shop" in browser.get("/admin/notebooks/").text
     browser.post(f"{url}delete/")

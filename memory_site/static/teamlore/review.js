@@ -2,7 +2,7 @@
 (() => {
   const root = document.getElementById("review");
   const status = document.getElementById("review-status");
-  const PAST = { approve: "Approved", reject: "Rejected", retire: "Retired" };
+  // What Undo takes back: skips, and decisions, which have the time that the server gave them.
   const steps = [];
   let busy = false;
 
@@ -16,7 +16,7 @@
     for (const [name, value] of new URL(root.dataset.next, location.href).searchParams) {
       target.searchParams.set(name, value);
     }
-    target.searchParams.set("skip", steps.filter((step) => !step.body).map((step) => step.id));
+    target.searchParams.set("skip", steps.filter((step) => !step.decidedAt).map((step) => step.id));
     return target;
   }
 
@@ -36,51 +36,65 @@
       const headers = { Accept: "application/json" };
       const response = await fetch(withSkipped(url), { method, body, headers });
       const answer = await response.json();
-      say(answer.error ?? "");
+      say(answer.error ?? answer.done ?? "");
       if (answer.html) {
         root.innerHTML = answer.html;
         scrollTo(0, 0);
       }
-      return response.status;
+      return { ...answer, status: response.status };
     } catch {
       say("That did not reach the server, or you are signed out. Your edits are still here.");
+      return {};
     } finally {
       busy = false;
       root.ariaBusy = "false";
     }
   }
 
+  // Where the reviewer is, and what they have typed or ticked there.
+  function stepAt(form) {
+    const typed = [...form.querySelectorAll("textarea, select, input:not([type=hidden])")].flatMap((field) => {
+      if (field.type === "checkbox") return field.checked === field.defaultChecked ? [] : [[field, "checked"]];
+      const initial = field.options ? field.querySelector("[selected]")?.value : field.defaultValue;
+      return field.value === initial ? [] : [[field, "value"]];
+    });
+    return { ...form.dataset, typed, csrf: form.elements.csrfmiddlewaretoken.value };
+  }
+
+  function typeAgain(typed) {
+    for (const [old, property] of typed) {
+      const named = [...root.querySelectorAll(`[name="${old.name}"]`)];
+      const field = named.find((each) => property === "value" || each.value === old.value);
+      if (field) field[property] = old[property];
+    }
+  }
+
   async function decide(form, button) {
-    const { id, url } = form.dataset;
-    const body = new FormData(form, button);
-    const result = await show(url, body);
-    if (result === 200 && PAST[button.value]) {
-      steps.push({ id, url, body });
-      say(`${PAST[button.value]}: ${form.elements.summary.value}`);
-    } else if (result === 409 || result === 404) {
+    const step = stepAt(form);
+    const answer = await show(step.url, new FormData(form, button));
+    if (answer.decided_at) {
+      steps.push({ ...step, decidedAt: answer.decided_at });
+    } else if (answer.status === 409 || answer.status === 404) {
       // It has changed, or has been erased or merged into another.
-      const conflict = status.textContent;
-      await show(result === 409 ? url : root.dataset.next);
-      say(conflict);
+      await show(answer.status === 409 ? step.url : root.dataset.next);
+      if (answer.status === 409) typeAgain(step.typed);
+      say(answer.error);
     }
     settle();
   }
 
   async function skip(form) {
-    steps.push({ id: form.dataset.id, url: form.dataset.url });
+    steps.push(stepAt(form));
     await show(root.dataset.next);
     settle();
   }
 
   async function undo() {
     const step = steps.pop();
-    step.body?.set("decision", "undo");
-    const result = await show(step.url, step.body);
-    if (result === undefined) steps.push(step);
-    // Give back what the reviewer had typed.
-    for (const field of root.querySelectorAll("fieldset [name]")) {
-      if (result === 200 && step.body?.has(field.name)) field.value = step.body.get(field.name);
-    }
+    const fields = { decision: "undo", decided_at: step.decidedAt, csrfmiddlewaretoken: step.csrf };
+    const answer = await show(step.url, step.decidedAt && new URLSearchParams(fields));
+    if (!answer.status) steps.push(step);
+    if (answer.status === 200) typeAgain(step.typed);
     settle();
   }
 
@@ -107,11 +121,16 @@
   document.addEventListener("keydown", (event) => {
     const field = event.target.closest("textarea, select, input:not([type=checkbox])");
     const command = event.ctrlKey || event.metaKey;
-    let key = event.key.toLowerCase();
+    let key = event.key.toLowerCase().replace("=", "+");
     if (event.isComposing || (field && !root.contains(field))) return;
     if (field) {
       if (key === "escape") return settle();
       if (key !== "enter") return;
+      // With a reason typed, Ctrl+Enter could mean either decision.
+      if (field.name === "reason" && command) {
+        event.preventDefault();
+        return say("Nothing was decided. Enter rejects with this reason; Esc and then A approves.");
+      }
       if (field.name === "reason") key = "r";
       else if (command || field.name === "summary") key = "a";
       else return;

@@ -102,19 +102,25 @@ URLS = {
     "admin/contexts/context/": [*listing(READ), bulk("retire", "context")],
     "admin/contexts/context/add/": [
         page(REVIEW),
-        form(REVIEW, **RULE),
+        form(REVIEW, repository="org", **RULE),
         form(REVIEW, repository="{repo}", **RULE, ignores_unseen=True),
     ],
     "admin/contexts/context/<>/": [page(READ, "1")],
     "admin/contexts/context/<>/change/": [
         page(READ, "{context}"),
-        form(REVIEW, "{context}", **RULE),
+        form(REVIEW, "{context}", repository="{repo}", **RULE),
     ],
     "admin/contexts/context/<>/delete/": [form(None, "{context}", post="yes")],
     "admin/contexts/context/<>/history/": [page(None, "{context}")],
     "admin/contexts/<>/status/": [
         form(REVIEW, "{context}", decision="retire"),
         form(MANAGE, "{context}", decision="erase"),
+    ],
+    "admin/contexts/<>/flag/": [form(PROPOSE, "{context}", reason="Stale")],
+    "admin/propose/": [
+        page(PROPOSE),
+        form(PROPOSE, repository="org", **RULE),
+        form(PROPOSE, repository="{repo}", **RULE, ignores_unseen=True),
     ],
     "admin/proposals/proposal/": [
         *listing(READ),
@@ -133,6 +139,11 @@ URLS = {
         form(REVIEW, "{proposal}", decision="reject"),
         form(REVIEW, "{decided}", decision="undo"),
         form(MANAGE, "{proposal}", decision="erase"),
+    ],
+    "admin/review/<>/scopes/": [page(REVIEW, "{proposal}")],
+    "admin/review/reopen/": [
+        page(REVIEW, data={"ids": "{decided}"}, ignores_unseen=True),
+        form(REVIEW, proposal="{decided}", ignores_unseen=True),
     ],
     "admin/review/more/<>/": [form(REVIEW, "{repo}")],
     "admin/review/group/<>/": [
@@ -158,9 +169,7 @@ URLS = {
         page(PROPOSE, "{project}", "overview", "1"),
         form(PROPOSE, "{project}", "overview", "1", revision="2"),
     ],
-    "admin/notebooks/<>/propose/": [
-        form(PROPOSE, "{project}", passage="overview:1:0:1", repo="{repo}")
-    ],
+    "admin/notebooks/<>/propose/": [page(PROPOSE, "{project}", data={"passage": "overview:1:0:1"})],
     "admin/notebooks/<>/delete/": [form(PROPOSE, "{project}")],
     "admin/repositories/<>/health/": [page(READ, "{repo}")],
     "admin/ownership/": [page(REVIEW), form(REVIEW, handles="@ada")],

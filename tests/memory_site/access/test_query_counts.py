@@ -25,6 +25,8 @@ def test_queries_do_not_grow_with_rows(route, owner, repository, signed_in):
     context = make_context(owner, repository, "Edited often")
     client, url = signed_in(owner), "/" + route.format(repo=repository.pk, context=context.pk)
 
+    client.get(url)  # The first page notes the organization in the session.
+
     def queries_after_adding(numbers):
         for n in numbers:
             member = join(owner.organization, f"m{n}@acme.test", Role.MEMBER)

@@ -1,0 +1,132 @@
+"""What every form shares: a repeat is harmless, and an older tab changes nothing unseen."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from contexts.members import change_role, find_invitation, invite, remove_member
+from contexts.models import Context, Membership, Repository, Role, Token
+from contexts.services import edit_context
+from contexts.tokens import token_actor
+from tests.factories import content, join, make_context
+
+CONTEXTS = "/admin/contexts/context/"
+
+
+def press(page, name):
+    """By keyboard, which is never taken for half of a double click."""
+    page.get_by_role("button", name=name, exact=True).press("Enter")
+
+
+def send_twice(page, name):
+    """As a double click on a slow line: the first answer, and its cookies, never arrive."""
+    page.get_by_role("button", name=name, exact=True).evaluate(
+        """async (button) => {
+            const body = new URLSearchParams(new FormData(button.form, button));
+            window.sent = [button.form.action, body.toString()];
+        }"""
+    )
+    action, body = page.evaluate("window.sent")
+    cookies = page.context.cookies()
+    origin = page.evaluate("location.origin")
+    headers = {"Content-Type": "application/x-www-form-urlencoded", "Origin": origin}
+    assert page.request.post(action, data=body, headers=headers, max_redirects=0).status == 302
+    page.context.clear_cookies()
+    page.context.add_cookies(cookies)
+    press(page, name)
+
+
+def test_a_repeated_submit_acts_once_and_still_gives_its_result(visit, owner, repository):
+    page = visit(owner, f"{CONTEXTS}add/")
+    page.get_by_label("Summary").fill("Once")
+    send_twice(page, "Save")
+    expect(page.get_by_text("Added context")).to_be_visible()
+    assert Context.objects.get().repository == repository
+
+    page.goto("/admin/settings/")
+    page.get_by_label("Name", exact=True).fill("laptop")
+    send_twice(page, "Create token")
+    assert token_actor(page.get_by_label("New token").input_value())
+    page.reload()
+    expect(page.get_by_label("New token")).to_have_count(0)
+    assert Token.objects.count() == 1
+
+
+def test_a_repeated_join_signs_in(visit, owner):
+    page = visit(None, f"/invitation/{invite(owner, 'new@acme.test', 'member')}")
+    for field in page.locator("input[type=password]").all():
+        field.fill("correct horse battery")
+    send_twice(page, "Join")
+    expect(page.get_by_text("You have joined Acme.")).to_be_visible()
+
+
+def test_reloading_members_keeps_the_invitation(visit, owner):
+    page = visit(owner, "/admin/members/")
+    page.get_by_label("E-mail address").fill("new@acme.test")
+    page.get_by_role("button", name="Invite").dblclick()
+    link = page.get_by_label("Invitation link").input_value()
+    page.reload()
+    assert find_invitation(link.rpartition("/")[2]).email == "new@acme.test"
+
+
+def test_an_older_settings_tab_does_not_lift_a_restriction(visit, owner, member, repository):
+    older, newer = (visit(owner, f"/admin/repositories/{repository.pk}/settings/") for _ in "12")
+    newer.get_by_label("Visible only to owners").check()
+    press(newer, "Save")
+    expect(newer.get_by_text("Restricted", exact=True)).to_be_visible()
+
+    older.get_by_label("Branch").fill("next")
+    press(older, "Save")
+    expect(older.get_by_text("has changed since you read it")).to_be_visible()
+    assert Repository.objects.values_list("restricted", "branch").get() == (True, "")
+    expect(older.get_by_label("Visible only to owners")).to_be_checked()
+    press(older, "Save")
+    expect(older.get_by_text("Saved.", exact=True)).to_be_visible()
+    assert Repository.objects.values_list("restricted", "branch").get() == (True, "next")
+
+
+def test_an_older_edit_goes_on_top_only_once_the_change_was_shown(visit, owner, repository):
+    context = make_context(owner, repository, "First", why="Two\nlines")
+    page = visit(owner, f"{CONTEXTS}{context.pk}/change/")
+    edit_context(owner, context.pk, content("Second", why="Another's reason"))
+    page.get_by_label("Summary").fill("Mine")
+    press(page, "Save")
+    expect(page.get_by_text("Without your edit, Summary is now: Second")).to_be_visible()
+    assert Context.objects.get().summary == "Second"
+    press(page, "Save")
+    expect(page.get_by_text("Saved.", exact=True)).to_be_visible()
+    assert Context.objects.values_list("summary", "why").get() == ("Mine", "Another's reason")
+
+
+def test_an_older_members_tab_does_not_restore_a_role(visit, owner, reviewer):
+    page = visit(owner, "/admin/members/")
+    membership = Membership.objects.get(user=reviewer.user)
+    change_role(owner, membership.pk, Role.MEMBER)
+    press(page.get_by_role("row", name="reviewer@acme.test"), "Save")
+    expect(page.get_by_text("has changed since you read it")).to_be_visible()
+    assert Membership.objects.get(user=reviewer.user).role == Role.MEMBER
+
+
+@pytest.mark.parametrize("looks_around_first", [False, True])
+def test_a_removed_members_form_does_not_save_into_their_other_organization(
+    visit, owner, reviewer, stranger, looks_around_first
+):
+    join(stranger.organization, reviewer.user.email, Role.REVIEWER)
+    page = visit(reviewer, f"{CONTEXTS}add/")
+    page.get_by_label("Summary").fill("Meant for Acme")
+    remove_member(owner, owner.organization.memberships.get(user=reviewer.user).pk)
+    if looks_around_first:
+        expect(visit(reviewer, "/admin/").get_by_text("This is Other.")).to_be_visible()
+    press(page, "Save")
+    expect(page.get_by_text(re.compile("Nothing was changed"))).to_be_visible()
+    assert not Context.objects.exists()
+
+
+def test_a_link_into_another_organization_offers_to_switch(visit, owner, stranger):
+    join(stranger.organization, owner.user.email, Role.MEMBER)
+    theirs = make_context(stranger, None, "Of `Other`", "docs/")
+    page = visit(owner, f"{CONTEXTS}{theirs.pk}/change/")
+    press(page, "Switch to Other and open it")
+    expect(page.get_by_role("heading", name="Of Other")).to_be_visible()
+    expect(page.get_by_role("cell", name="docs/", exact=True)).to_be_visible()
