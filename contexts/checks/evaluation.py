@@ -7,10 +7,12 @@ from typing import NamedTuple
 
 from contexts.checks.pairing import Versions, unpaired
 from contexts.checks.patterns import occurring
-from contexts.checks.texts import FileChange, Hit, Text
+from contexts.checks.texts import ChangedFile, Hit, Text
 from contexts.checks.values import Check, CheckType, Rule
 from contexts.checks.where import CheckIndex, Entry
 from contexts.scope import covers
+
+_WANTED_SHOWN = 5
 
 
 class Violation(NamedTuple):
@@ -25,6 +27,24 @@ class Violation(NamedTuple):
     removed_line: int | None = None
     excused: bool = False
 
+    @property
+    def place(self) -> str:
+        line = self.line or self.removed_line
+        return f"{self.path}:{line}" if line else self.path
+
+    @property
+    def problem(self) -> str:
+        """What the change did there, without quoting code."""
+        if self.check.type == CheckType.TOGETHER:
+            wanted = self.check.with_paths
+            more = f" (or {len(wanted) - _WANTED_SHOWN} more)" if wanted[_WANTED_SHOWN:] else ""
+            return f"needs a change to {' or '.join(wanted[:_WANTED_SHOWN])}{more} too"
+        if self.check.type == CheckType.KEEP:
+            return "removes code that must stay"
+        return (
+            "adds forbidden code" if self.check.pattern else "changes a file that must not change"
+        )
+
 
 class Excuse(NamedTuple):
     """A `teamlore: allow` comment that a change adds, or an older one that it makes use of."""
@@ -38,7 +58,7 @@ class Excuse(NamedTuple):
 class Evaluation:
     """Only what the change brings in counts. Matches that were there before never do."""
 
-    def __init__(self, rules: CheckIndex | Iterable[Rule], changes: Iterable[FileChange]) -> None:
+    def __init__(self, rules: CheckIndex | Iterable[Rule], changes: Iterable[ChangedFile]) -> None:
         self._index = rules if isinstance(rules, CheckIndex) else CheckIndex(rules)
         self._changes = {change.path: change for change in changes}
 
@@ -49,7 +69,7 @@ class Evaluation:
     @cached_property
     def all_violations(self) -> list[Violation]:
         """Excused ones too, by context and place."""
-        files: dict[Entry, list[FileChange]] = {}
+        files: dict[Entry, list[ChangedFile]] = {}
         for change in self._changes.values():
             for entry in self._entries_for(change):
                 files.setdefault(entry, []).append(change)
@@ -75,13 +95,13 @@ class Evaluation:
             for id_, path, line in sorted(found)
         ]
 
-    def _covering(self, change: FileChange) -> Sequence[Entry]:
+    def _covering(self, change: ChangedFile) -> Sequence[Entry]:
         entries = self._index.covering(change.path)
         if change.old_path == change.path:
             return entries
         return list(dict.fromkeys([*entries, *self._index.covering(change.old_path)]))
 
-    def _entries_for(self, change: FileChange) -> Iterator[Entry]:
+    def _entries_for(self, change: ChangedFile) -> Iterator[Entry]:
         """The checks that look at the file and, if they have a pattern, may find it there."""
         entries = self._covering(change)
         present: set[str] = set()
@@ -90,7 +110,9 @@ class Evaluation:
                 present.update(occurring(patterns, side.content) if side.content else ())
         return (entry for entry in entries if not entry[1].pattern or entry[1].pattern in present)
 
-    def _violations(self, rule: Rule, check: Check, files: list[FileChange]) -> Iterator[Violation]:
+    def _violations(
+        self, rule: Rule, check: Check, files: list[ChangedFile]
+    ) -> Iterator[Violation]:
         if not check.pattern:
             found = [
                 Violation(rule, check, file.path, excused=_excuses_file(file, rule))
@@ -107,7 +129,7 @@ class Evaluation:
         paths = (p for change in self._changes.values() for p in {change.path, change.old_path})
         return bool(scopes) and any(covers(scope, path) for path in paths for scope in scopes)
 
-    def _removals(self, rule: Rule, check: Check, files: list[FileChange]) -> Iterator[Violation]:
+    def _removals(self, rule: Rule, check: Check, files: list[ChangedFile]) -> Iterator[Violation]:
         versions = {_versions(check, file.before, file.after): file for file in files}
         watched = set(versions)
         if not unpaired(list(versions), any_text=True):
@@ -123,13 +145,15 @@ class Evaluation:
                 yield Violation(rule, check, file.path, None, hit.shown, hit.first + 1, excused)
 
 
-def _additions(rule: Rule, check: Check, files: list[FileChange]) -> Iterator[Violation]:
-    paths = {_versions(check, file.after, file.before): file.path for file in files}
+def _additions(rule: Rule, check: Check, files: list[ChangedFile]) -> Iterator[Violation]:
+    versions = {_versions(check, file.after, file.before): file for file in files}
+    scopes = rule.paths_of(check)
     # For `together`, another name or value that matches is what asks for the other file.
-    for found, hit in unpaired(list(paths), any_text=check.type == CheckType.FORBID):
-        # A file that is renamed out of the check's paths is no longer its concern.
-        if any(covers(scope, paths[found]) for scope in rule.paths_of(check)):
-            yield _at(hit, rule, check, paths[found])
+    for found, hit in unpaired(list(versions), any_text=check.type == CheckType.FORBID):
+        file = versions[found]
+        # A file that is renamed out of a folder leaves its checks, but one that they name does not.
+        if file.old_path in (file.path, *scopes) or any(covers(s, file.path) for s in scopes):
+            yield _at(hit, rule, check, file.path)
 
 
 def _versions(check: Check, text: Text, other: Text) -> Versions:
@@ -141,7 +165,7 @@ def _at(hit: Hit, rule: Rule, check: Check, path: str) -> Violation:
     return Violation(rule, check, path, hit.first + 1, hit.shown, excused=hit.is_excused(rule.id))
 
 
-def _added_excuses(change: FileChange) -> dict[int, set[int]]:
+def _added_excuses(change: ChangedFile) -> dict[int, set[int]]:
     before, after = change.before, change.after
     if not after.excuses:
         return {}
@@ -154,7 +178,7 @@ def _added_excuses(change: FileChange) -> dict[int, set[int]]:
     return added
 
 
-def _excuses_file(change: FileChange, rule: Rule) -> bool:
+def _excuses_file(change: ChangedFile, rule: Rule) -> bool:
     return any(rule.id in named for named in _added_excuses(change).values())
 
 

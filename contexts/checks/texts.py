@@ -141,7 +141,7 @@ def read_text(content: bytes | None) -> Text | None:
     return None if content is None or b"\0" in content else Text(content)
 
 
-class FileChange:
+class ChangedFile:
     """A file that was added, edited, deleted or renamed. It is read only if a check needs it."""
 
     def __init__(self, path: str, before: Reader, after: Reader, old_path: str | None = None):

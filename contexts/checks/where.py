@@ -15,6 +15,8 @@ class CheckIndex:
 
     def __init__(self, rules: Iterable[Rule]) -> None:
         self.entries = [(rule, check) for rule in rules for check in rule.checks]
+        # What any `together` wants changed.
+        self.wanted_paths = {scope for _, check in self.entries for scope in check.with_paths}
         self._scopes: dict[str, dict[str, list[int]]] = {}
         for number, (rule, check) in enumerate(self.entries):
             for scope in rule.paths_of(check):

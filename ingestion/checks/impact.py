@@ -1,13 +1,18 @@
 """What a change would do to approved knowledge: `check_diff`, and checks on pull requests."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
+from contexts.checks.evaluation import Evaluation, Excuse, Violation
+from contexts.checks.values import CheckType, Rule
 from contexts.models import Context, Freshness
 from contexts.scope import covers
+from ingestion.checks.changed_files import changed_files
+from ingestion.checks.moved_paths import followed_check
+from ingestion.checks.rules import is_in_force, rule_of
 from ingestion.freshness.anchor import FOUND, Part, State
 from ingestion.freshness.explain import reasons
 from ingestion.freshness.parsed_file import ParsedFile, identifiers, last_word
@@ -37,13 +42,18 @@ class Place(NamedTuple):
     symbol: str | None = None
 
 
-@dataclass(frozen=True)
+@dataclass
 class Impact:
     context: Context
-    places: list[Place]
+    places: list[Place] = field(default_factory=list)
     # `changed` or `gone`, if this change is what would make it so.
-    becomes: Freshness | None
-    reasons: list[str]
+    becomes: Freshness | None = None
+    reasons: list[str] = field(default_factory=list)
+    violations: list[Violation] = field(default_factory=list)
+    excuses: list[Excuse] = field(default_factory=list)
+
+    def rank(self) -> tuple[bool, bool, bool, int]:
+        return not self.violations, not self.excuses, self.becomes is None, self.context.pk
 
 
 def between_commits(base: Snapshot, head: Snapshot) -> TreeDiff:
@@ -56,7 +66,9 @@ def up_to_checkout(base: Snapshot, head: Snapshot, worktree: Worktree, *, staged
     reader = Tree(head).reader
     files = {path: file.blob for path, file in base.files.items()}
     changes: dict[str, Change] = {}
-    for change in (staged_changes if staged else working_changes)(worktree, base):
+    # Comparing contents would stop git at a blob that a partial clone lacks.
+    renames = "-M100%" if base.partial else "-M"
+    for change in (staged_changes if staged else working_changes)(worktree, base.commit, renames):
         if change.blob and not change.blob.strip("0"):
             change = change._replace(blob=f"{head.commit} {change.path}")
             reader.uncommitted[change.blob] = partial(read_working_file, worktree.root, change.path)
@@ -71,10 +83,15 @@ def up_to_checkout(base: Snapshot, head: Snapshot, worktree: Worktree, *, staged
     return TreeDiff(Tree(head, reader, files), base.commit, list(changes.values()))
 
 
+def read_content(tree: Tree, blob: str) -> bytes | None:
+    text = tree.reader.text(blob)
+    return None if text is None else text.encode()
+
+
 def context_impacts(
     contexts: Sequence[Context], change: TreeDiff, scanned_commit: str
 ) -> list[Impact]:
-    """The active `contexts` that the change touches, those that it would outdate first.
+    """The active `contexts` that the change violates, would outdate or touches, in that order.
 
     Anchors describe the scanned commit, so each is first updated to the change's base.
     """
@@ -83,22 +100,46 @@ def context_impacts(
     to_base = TreeDiff.to(base, scanned_commit)
     near = [c for c in contexts if may_affect(c.content, change) or may_affect(c.content, to_base)]
     tracker = AnchorTracker(to_base, near)
-    impacts = []
+    impacts = {context.pk: Impact(context) for context in contexts}
+    scopes: dict[int, tuple[str, ...]] = {}
     for context in sorted(near, key=lambda context: context.scope_paths[:1]):
         before = tracker.follow(context)
         after = apply_diff(before.content, before.anchor, change)
-        # An organization's standard does not stand or fall with one repository's code.
-        worse = context.repository_id and recheck_keys(after.anchor) - recheck_keys(before.anchor)
-        places = list(islice(_places(before, after, change), MAX_PLACES))
-        if worse:
-            doubted = (
-                part for part in parts_in_doubt(after.anchor) if part in after.anchor.passages
-            )
-            places = places or [_passage_place(part, change) for part in doubted]
-            impacts.append(Impact(context, places, after.freshness, reasons(after)))
-        elif places and after.freshness != Freshness.GONE:
-            impacts.append(Impact(context, places, None, []))
-    return sorted(impacts, key=lambda impact: (impact.becomes is None, impact.context.pk))
+        impacts[context.pk] = _on_freshness(context, before, after, change)
+        if context.repository_id:
+            scopes[context.pk] = (*before.content.scope_paths, *after.content.scope_paths)
+    rules = (_at_base(context, scopes, to_base) for context in contexts if is_in_force(context))
+    files = changed_files(change.changes.values(), partial(read_content, change.tree))
+    evaluation = Evaluation(rules, files)
+    for violation in evaluation.violations:
+        impact = impacts[violation.rule.id]
+        impact.violations.append(violation)
+        if violation.check.type == CheckType.KEEP and impact.context.repository_id:
+            impact.becomes = impact.becomes or Freshness.CHANGED
+    for excuse in evaluation.excuses:
+        impacts[excuse.rule.id].excuses.append(excuse)
+    listed = (i for i in impacts.values() if i.violations or i.excuses or i.becomes or i.places)
+    return sorted(listed, key=Impact.rank)
+
+
+def _at_base(context: Context, scopes: dict[int, tuple[str, ...]], to_base: TreeDiff) -> Rule:
+    """With its paths as the change knows them."""
+    rule = rule_of(context)
+    checks = tuple(followed_check(check, to_base) for check in rule.checks)
+    return rule._replace(
+        checks=checks if context.repository_id else rule.checks,
+        scope_paths=scopes.get(context.pk) or rule.scope_paths,
+    )
+
+
+def _on_freshness(context: Context, before: Tracked, after: Tracked, change: TreeDiff) -> Impact:
+    places = list(islice(_places(before, after, change), MAX_PLACES))
+    # An organization's standard does not stand or fall with one repository's code.
+    if context.repository_id and recheck_keys(after.anchor) - recheck_keys(before.anchor):
+        doubted = (part for part in parts_in_doubt(after.anchor) if part in after.anchor.passages)
+        places = places or [_passage_place(part, change) for part in doubted]
+        return Impact(context, places, after.freshness, reasons(after))
+    return Impact(context, places if after.freshness != Freshness.GONE else [])
 
 
 def _places(before: Tracked, after: Tracked, change: TreeDiff) -> Iterator[Place]:

@@ -3,9 +3,9 @@
 import os
 from pathlib import Path
 
+from ingestion.git.blobs import MAX_FILE_BYTES
 from ingestion.git.changes import Change, read_change
 from ingestion.git.runner import Git, decode_path
-from ingestion.git.snapshot import MAX_FILE_BYTES, Snapshot
 from ingestion.git.worktree import Worktree
 
 
@@ -37,28 +37,30 @@ def read_working_file(root: Path, path: str) -> bytes | None:
     return None
 
 
-def staged_changes(worktree: Worktree, base: Snapshot) -> list[Change]:
+def staged_changes(worktree: Worktree, commit: str, renames: str) -> list[Change]:
     # Under `git commit --all`, hooks are shown a temporary index.
     index = Path(os.environ.get("GIT_INDEX_FILE") or worktree.git_dir / "index").resolve()
     env = {"GIT_INDEX_FILE": str(index)} if index.parent == worktree.git_dir.resolve() else {}
-    return _diff_index(Git(worktree.root, env=env), base, "--cached")
+    return _diff_index(Git(worktree.root, env=env), commit, renames, "--cached")
 
 
-def working_changes(worktree: Worktree, base: Snapshot) -> list[Change]:
-    """With new files that are not ignored. A blob of zeros says: read it from the disk."""
+def working_changes(worktree: Worktree, commit: str, renames: str) -> list[Change]:
+    """With new files that are not ignored. A blob of zeros says: read it from the disk.
+
+    `renames` is git's option for finding them.
+    """
     # To compare a file, git would run the program that the repository's config filters it with.
     keys = worktree.git.text("config", "--name-only", "--get-regexp", r"^filter\.", ok=(0, 1))
     filters = {key.rpartition(".")[0] for key in keys.splitlines()}
     off = {"clean": "", "process": "", "required": "false"}
     git = Git(worktree.root, config={f"{f}.{k}": v for f in filters for k, v in off.items()})
-    changes = _diff_index(git, base)
-    unknown = "0" * len(base.commit)
+    changes = _diff_index(git, commit, renames)
+    unknown = "0" * len(commit)
     untracked = map(decode_path, git.records("ls-files", "-z", "--others", "--exclude-standard"))
     return changes + [Change("A", p, blob=unknown) for p in untracked if not p.endswith("/")]
 
 
-def _diff_index(git: Git, base: Snapshot, *options: str) -> list[Change]:
-    renames = "-M100%" if base.partial else "-M"
-    arguments = ["-z", renames, "--ignore-submodules", *options, base.commit, "--"]
+def _diff_index(git: Git, commit: str, *options: str) -> list[Change]:
+    arguments = ["-z", "--ignore-submodules", *options, commit, "--"]
     records = git.records("diff-index", *arguments)
     return [read_change(header, records) for header in records]

@@ -1,27 +1,22 @@
 """One comment on an open pull request, kept up to date, with the contexts that it touches."""
 
-import re
 from itertools import islice, takewhile
 from typing import Any
 
-from contexts.content import one_line
 from contexts.errors import UserError
-from contexts.models import Context, Status
-from ingestion.checks.impact import Impact, between_commits, context_impacts
-from ingestion.checks.report import note_on
+from ingestion.checks.impact import between_commits, context_impacts
+from ingestion.checks.rules import contexts_for
 from ingestion.git import GitError, Snapshot
 from ingestion.git.clone import Clone
 from ingestion.github.auth import repository_client
 from ingestion.github.client import Client, GitHubError, parse_time
+from ingestion.github.comment_text import MARKER, comment_text
 from ingestion.github.repositories import git_access
 from ingestion.models import GitHubRepository
 from ingestion.repositories.sources import clone_path
 from ingestion.scan_runs.run import ScanRun
 
-MARKER = "<!-- teamlore -->"
 MAX_OPEN_PULLS = 200
-# With the lengths below, this keeps a comment under GitHub's 65,536 characters.
-MAX_LISTED = 20
 
 
 def comment_on_pulls(run: ScanRun, linked: GitHubRepository) -> None:
@@ -55,11 +50,11 @@ def _check(run: ScanRun, linked: GitHubRepository, client: Client, number: str) 
     fork_point = run.snapshot.git.merge_base(run.snapshot.commit, commit)
     impacts = []
     if fork_point:
-        # An organization's contexts are left out: this repository may be public.
-        contexts = Context.objects.filter(repository=run.repository, status=Status.ACTIVE)
         with Snapshot(run.snapshot.git, commit) as head:
             change = between_commits(Snapshot(head.git, fork_point), head)
-            impacts = context_impacts(list(contexts), change, run.snapshot.commit)
+            impacts = context_impacts(
+                list(contexts_for(run.repository)), change, run.snapshot.commit
+            )
     _publish(client, linked, number, comment_text(impacts))
     return commit
 
@@ -84,32 +79,6 @@ def _is_ours(comment: dict[str, Any], linked: GitHubRepository) -> bool:
     else:
         by_us = (comment["user"] or {}).get("login") == linked.account.login
     return by_us and (comment["body"] or "").startswith(MARKER)
-
-
-def comment_text(impacts: list[Impact]) -> str:
-    if not impacts:
-        return ""
-    lines = [MARKER, "**What the team has recorded about the code that this changes**", ""]
-    for impact in impacts[:MAX_LISTED]:
-        context = impact.context
-        paths = list(dict.fromkeys(place.path for place in impact.places))[:3]
-        lines.append(f"- **{context.kind.title()}:** {_escape_markdown(context.summary)}")
-        if context.why:
-            lines.append(f"  - Why: {_escape_markdown(context.why)}")
-        if paths:
-            lines.append(f"  - In: {_escape_markdown(', '.join(paths))}")
-        if note := note_on(impact):
-            lines.append(f"  - :warning: {_escape_markdown(note)}")
-    if impacts[MAX_LISTED:]:
-        lines += ["", f"And {len(impacts) - MAX_LISTED} more, which `teamlore check_diff` lists."]
-    return "\n".join(lines)
-
-
-def _escape_markdown(text: str) -> str:
-    """On one line, and unable to format, embed an image, or notify a person or an issue."""
-    text = one_line(text, 300)
-    escaped = re.sub(r"[\\`*_\[\]<>~|&$]", r"\\\g<0>", text)
-    return re.sub(r"[@#](?=\w)", "\\g<0>\u2060", escaped)
 
 
 def _failure_message(number: str, error: UserError) -> str:

@@ -1,10 +1,9 @@
-from django.db.models import Q
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers as s
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from contexts.models import Context, Status
+from ingestion.checks.rules import contexts_for
 from ingestion.checks.transfer import anchored_json
 from memory_site.api.base import route
 from memory_site.api.lists import ListEndpoint
@@ -24,6 +23,5 @@ class Anchors(ListEndpoint):
 
         `teamlore check_diff` compares them with a change on its own machine, so no code is sent.
         """
-        ours = Q(repository=self.repository(repo_id)) | Q(repository=None)
-        rows = Context.objects.visible_to(self.actor).filter(ours, status=Status.ACTIVE)
+        rows = contexts_for(self.repository(repo_id))
         return self.page_of(rows.select_related("repository").order_by("pk"), anchored_json)

@@ -4,7 +4,7 @@ import pytest
 
 from contexts.checks.evaluation import Evaluation
 from contexts.checks.parsing import parse_checks
-from contexts.checks.texts import FileChange
+from contexts.checks.texts import ChangedFile
 from contexts.checks.values import Rule
 from contexts.checks.where import CheckIndex
 from contexts.scope import covers
@@ -22,7 +22,7 @@ def evaluate(checks, files, scope=()):
     for name, sides in files.items():
         old, _, path = name.rpartition(">")
         before, after = (s.encode() if isinstance(s, str) else s for s in sides)
-        changes.append(FileChange(path, lambda b=before: b, lambda a=after: a, old or None))
+        changes.append(ChangedFile(path, lambda b=before: b, lambda a=after: a, old or None))
     return Evaluation([Rule(7, parse_checks("checks", checks), scope)], changes)
 
 
@@ -202,7 +202,7 @@ def test_one_inserted_line_is_the_one_reported(seed):
 
 def test_many_checks_find_what_each_finds_alone():
     rules = [Rule(n, parse_checks("checks", rf"forbid `^call{n}\(`")) for n in range(40)]
-    change = FileChange("a.py", lambda: b"call3()\n", lambda: b"call3()\ncall17()\n call5()\n")
+    change = ChangedFile("a.py", lambda: b"call3()\n", lambda: b"call3()\ncall17()\n call5()\n")
     assert [(v.rule.id, v.line) for v in Evaluation(rules, [change]).violations] == [(17, 2)]
 
 

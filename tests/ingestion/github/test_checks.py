@@ -5,10 +5,11 @@ from django.db.models import F
 from django.urls import reverse
 
 from contexts.models import Context
-from ingestion.github.pull_comments import MARKER
+from ingestion.github.comment_text import MARKER
 from ingestion.models import GitHubRepository
 from ingestion.scanning.scanner import scan_now
 from tests.factories import make_context
+from tests.ingestion.checks.app import checks
 
 CHARGE = "def charge(order):\n    return gateway.charge(order, retries=0)\n"
 SUMMARY = "Charges are never retried"
@@ -61,6 +62,28 @@ def test_a_pull_request_gets_one_comment_that_follows_it(github, shop, scan, opt
     scan()
     assert ours(shop) == [] and len(shop.comments["issues"]) == 1
     assert Context.objects.get(summary=SUMMARY).freshness == "fresh"
+
+
+def test_violations_come_first_and_an_organizations_rule_is_only_numbered(
+    owner, shop, linked, scan, opt_in, settings
+):
+    settings.PUBLIC_URL = "https://lore.acme.test"
+    ours_only = make_context(owner, linked, "No retries", checks=checks("forbid `retries=[1-9]`"))
+    excused = make_context(owner, linked, "No sleeping", checks=checks("forbid `sleep`"))
+    wants = checks("together `retries` with internal/limits.py")
+    standard = make_context(owner, None, "Vendor secret", why="Contract", checks=wants)
+    opt_in()
+    code = f"call(retries=3)\nsleep(1)  # teamlore: allow #{excused.pk}\n"
+    shop.open_pull({"job.py": code, "pay.py": CHARGE + "\n"})
+    scan()
+
+    body = ours(shop)[0]["body"]
+    page = reverse("admin:contexts_context_change", args=[standard.pk])
+    link = f"[#{standard.pk}](https://lore.acme.test{page})"
+    order = ("violates", ours_only.summary, "job.py:1", link, "New excuse: job.py:2", SUMMARY)
+    assert sorted(order, key=body.index) == list(order)
+    for absent in ("Vendor secret", "Contract", "limits.py", "allow"):
+        assert absent not in body
 
 
 def test_a_missing_permission_is_explained(github, shop, linked, opt_in):

@@ -1,0 +1,173 @@
+"""One session's edits to one checkout: what they violate, and what it has been told."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import TypedDict
+
+from contexts.checks.evaluation import Evaluation, Violation
+from contexts.checks.texts import without_layout
+from contexts.checks.values import Check, CheckType
+from contexts.checks.where import CheckIndex
+from contexts.scope import covers
+from mcp_bridge.checking.baseline import UNKNOWN, Baseline, Checkout
+from mcp_bridge.checking.state import digest
+from mcp_bridge.checking.wording import AFTER_EDIT, END_OF_TURN, violations_text
+
+
+class State(TypedDict):
+    # When the session began, and when its latest turn did.
+    start: Baseline
+    turn: Baseline
+    reflog_size: int
+    # For each file that it edited: the version before the first edit.
+    edited: dict[str, str]
+    # The keys of violations that it was told after an edit, and at the end of a turn.
+    told: list[str]
+    handed_back: list[str]
+    # The keys of those that a person added to its files.
+    foreign: list[str]
+    # How many violations it knows of and has not mended: by file, then by "context check".
+    open: dict[str, dict[str, int]]
+
+
+class Edits:
+    def __init__(
+        self, index: CheckIndex, checkout: Checkout, state: State | None, edited: Iterable[str]
+    ) -> None:
+        self._index, self._checkout, self._is_new = index, checkout, state is None
+        if state is None:
+            start = checkout.baseline(self._is_watched, edited)
+            state = State(
+                start=start,
+                turn=start,
+                reflog_size=checkout.reflog_size(),
+                edited={},
+                told=[],
+                handed_back=[],
+                foreign=[],
+                open={},
+            )
+        state["start"], state["turn"] = Baseline(*state["start"]), Baseline(*state["turn"])
+        self.state = state
+        # By context id.
+        self.counts: dict[str, Counter[str]] = {"caught": Counter(), "mended": Counter()}
+
+    def begin_turn(self) -> None:
+        """What a person wrote between two turns is not the agent's doing."""
+        if self._is_new:
+            return
+        state = self.state
+        state["turn"] = self._checkout.baseline(self._is_watched, state["edited"])
+        state["foreign"] += [
+            key
+            for key, violation in self._violations(state["edited"]).items()
+            if key not in state["told"] and violation.check.type != CheckType.TOGETHER
+        ]
+
+    def after_edit(self, paths: Sequence[str]) -> str:
+        """`together` waits for the end of the turn, since the other file may be next."""
+        state = self.state
+        for path in paths:
+            state["edited"].setdefault(path, state["turn"].version_of(path))
+        watched = [path for path in paths if self._index.covering(path)]
+        # Most edits violate nothing even when taken alone, which needs no look at the rest.
+        found = self._evaluate({path: state["edited"][path] for path in watched}, watched)
+        if any(_is_new_after_edit(key, v, state) for key, v in found.items()):
+            found = self._violations(watched)
+        new = {key: v for key, v in found.items() if _is_new_after_edit(key, v, state)}
+        state["told"] += new
+        self._count(watched, found, together=False)
+        return violations_text(AFTER_EDIT, list(new.values()))
+
+    def end_of_turn(self, hand_back: bool) -> str:
+        state = self.state
+        found = self._violations(state["edited"])
+        new = {
+            key: violation
+            for key, violation in found.items()
+            if hand_back and not violation.excused and key not in state["handed_back"]
+        }
+        state["handed_back"] += new
+        state["told"] += [key for key in new if key not in state["told"]]
+        self._count(state["edited"], found, together=True)
+        return violations_text(END_OF_TURN, list(new.values()))
+
+    def _is_watched(self, path: str) -> bool:
+        wanted = self._index.wanted_paths
+        return bool(self._index.covering(path)) or any(covers(scope, path) for scope in wanted)
+
+    def _violations(self, paths: Collection[str]) -> dict[str, Violation]:
+        """Those in `paths`, given all that has changed: code may have moved from another file."""
+        if not any(map(self._index.covering, paths)):
+            return {}
+        state, start = self.state, self.state["start"]
+        changed = self._checkout.paths_changed_since(start.commit) | start.uncommitted.keys()
+        changed |= state["turn"].uncommitted.keys() & state["edited"].keys()
+        versions = {path: state["edited"].get(path) or start.version_of(path) for path in changed}
+        found = self._evaluate(versions, paths)
+        # A pull or a switch of branch brings in other people's lines.
+        if found and (commit := self._checkout.commit_brought_in(state["reflog_size"])):
+            changed = self._checkout.paths_changed_since(commit)
+            later = self._evaluate({path: f"{commit}:{path}" for path in changed}, paths)
+            places = {(v.rule.id, v.check, v.path, v.line) for v in later.values()}
+            found = {
+                k: v for k, v in found.items() if (v.rule.id, v.check, v.path, v.line) in places
+            }
+        return found
+
+    def _evaluate(
+        self, versions: Mapping[str, str], paths: Collection[str]
+    ) -> dict[str, Violation]:
+        """By a key that outlives edits elsewhere in the file."""
+        checkout, edited = self._checkout, self.state["edited"]
+        changes = (
+            checkout.change(path, version)
+            for path, version in versions.items()
+            if not self._is_watched(path)
+            or (version == UNKNOWN and path in edited)
+            or checkout.differs(path, version)
+        )
+        found, repeats = {}, Counter[str]()
+        for violation in Evaluation(self._index, changes).all_violations:
+            if violation.path in paths:
+                what = ascii((_check_key(violation), violation.path)).encode()
+                key = digest(what + without_layout(violation.text.encode()))
+                repeats[key] += 1
+                found[f"{key} {repeats[key]}"] = violation
+        return {key: v for key, v in found.items() if key not in self.state["foreign"]}
+
+    def _count(self, paths: Iterable[str], found: Mapping[str, Violation], together: bool) -> None:
+        """An excuse mends nothing, and neither does retiring the check."""
+        state, told = self.state, set(self.state["told"])
+        in_force = (
+            {_key(rule.id, check) for rule, check in self._index.entries} if state["open"] else ()
+        )
+        for path in paths:
+            here = {key: v for key, v in found.items() if v.path == path}
+            present = Counter(map(_check_key, here.values()))
+            known = Counter(_check_key(v) for key, v in here.items() if key in told)
+            before = state["open"].pop(path, {})
+            for check in before.keys() | known.keys():
+                was, context_id = before.get(check, 0), check.split()[0]
+                now = max(known[check], min(was, present[check]))
+                if CheckType.TOGETHER in check and not together:
+                    now = was
+                if now > was:
+                    self.counts["caught"][context_id] += now - was
+                elif now < was and check in in_force:
+                    self.counts["mended"][context_id] += was - now
+                if now:
+                    state["open"].setdefault(path, {})[check] = now
+
+
+def _is_new_after_edit(key: str, violation: Violation, state: State) -> bool:
+    is_due = violation.check.type != CheckType.TOGETHER
+    return is_due and not violation.excused and key not in state["told"]
+
+
+def _check_key(violation: Violation) -> str:
+    return _key(violation.rule.id, violation.check)
+
+
+def _key(context_id: int, check: Check) -> str:
+    return f"{context_id} {check.type} {digest(ascii(check[1:3]).encode())}"

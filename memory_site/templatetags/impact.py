@@ -1,0 +1,46 @@
+"""A proposal's or context's checks, with what they find today and have caught so far."""
+
+from typing import Any
+
+from django import template
+
+from contexts.checks.plain_form import check_line
+from contexts.models import Context, Repository, Status
+from ingestion.checks.due import basis_of
+from ingestion.checks.statistics import outcome_totals
+from memory_site.actors import actor_of
+from proposals.models import OPEN, Action, Proposal
+
+register = template.Library()
+
+_REPOSITORIES_SHOWN = 20
+_PLACES_OPEN = 8
+
+
+@register.inclusion_tag("admin/impact/checks.html", takes_context=True)
+def checks_of(page: template.RequestContext, statement: Context | Proposal) -> dict[str, Any]:
+    if not statement.checks:
+        return {}
+    if isinstance(statement, Proposal) and statement.action in (Action.RECHECK, Action.RETIRE):
+        statement = statement.target or statement
+    # An organization's checks are tried in repositories that this member may not see.
+    visible = Repository.objects.visible_to(actor_of(page["request"]))
+    basis = basis_of(statement.checks, statement.scope_paths)
+    rows = statement.trials.filter(repository__in=visible, basis=basis)
+    trials = list(rows.select_related("repository").order_by("-matches", "-commits_stopped", "pk"))
+    counts = None
+    if isinstance(statement, Context):
+        counted = statement.check_counts.filter(repository__in=visible)
+        counts = outcome_totals(counted).get(statement.pk)
+    return {
+        "lines": [check_line(check) for check in statement.content.checks],
+        "has_pattern": any(check.pattern for check in statement.content.checks),
+        "is_shared": statement.repository_id is None,
+        "is_due": not trials and statement.status in (*OPEN, Status.ACTIVE),
+        "trials": [
+            (trial, trial.places[:_PLACES_OPEN], trial.places[_PLACES_OPEN:])
+            for trial in trials[:_REPOSITORIES_SHOWN]
+        ],
+        "trials_omitted": len(trials[_REPOSITORIES_SHOWN:]),
+        "counts": counts,
+    }
