@@ -22,7 +22,7 @@ logger = logging.getLogger(__name__)
 
 # The modules of `mcp_bridge.tools` in each group that `run_mcp --tools` can name.
 GROUPS = {
-    "context": ["context", "curation"],
+    "context": ["context", "checks", "curation"],
     "notebook": ["notebook"],
     "history": ["history"],
 }

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from ingestion.git.runner import Git, kill
 
+MAX_FILE_BYTES = 2_000_000
 # A batch of requests must fit the smallest pipe (4 KB), or both sides would wait for the other.
 BATCH = 50
 

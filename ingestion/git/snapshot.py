@@ -8,12 +8,11 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple, Self, TypeVar
 
-from ingestion.git.blobs import BATCH, BlobReader
+from ingestion.git.blobs import BATCH, MAX_FILE_BYTES, BlobReader
 from ingestion.git.changes import Change, read_change
 from ingestion.git.history import LOG_FORMAT, Commit, read_commits
 from ingestion.git.runner import Git, GitError, decode_file, decode_path
 
-MAX_FILE_BYTES = 2_000_000
 # Looking for edited renames is quadratic; exact ones are found at any size.
 _EDITED_RENAMES = ["-M", "-l1000"]
 _EXACT_RENAMES = ["-M100%"]

@@ -1,3 +1,4 @@
+from ingestion.models.checks import CheckCount, CheckOutcome, Trial
 from ingestion.models.connections import Connection
 from ingestion.models.freshness import Layout
 from ingestion.models.github import GitHubAccount, GitHubRepository
@@ -10,6 +11,8 @@ from ingestion.models.uses import Packages, SourceFile
 
 __all__ = [
     "Answered",
+    "CheckCount",
+    "CheckOutcome",
     "CodeOwners",
     "Connection",
     "FileChange",
@@ -24,4 +27,5 @@ __all__ = [
     "Scan",
     "SourceFile",
     "StoredCommit",
+    "Trial",
 ]

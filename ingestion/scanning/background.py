@@ -9,6 +9,7 @@ import time
 from django.conf import settings
 from django.db import connection
 
+from ingestion.checks.due import request_trials
 from ingestion.scan_runs.schedule import due_repositories
 
 logger = logging.getLogger(__name__)
@@ -28,6 +29,7 @@ def _watch() -> None:
     time.sleep(FIRST_CHECK_SECONDS)
     while True:
         try:
+            request_trials()
             if due_repositories().exists():
                 _scan_apart()
         except Exception:

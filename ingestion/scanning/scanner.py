@@ -17,6 +17,7 @@ from django.utils import timezone
 from contexts.content import clean_text, one_line
 from contexts.errors import UserError
 from contexts.models import Repository
+from ingestion.checks.due import request_trials
 from ingestion.git import Snapshot
 from ingestion.github.steps import clone_access
 from ingestion.models import Connection, Scan
@@ -65,6 +66,7 @@ def scan_now(
 def run_due_scans() -> int:
     """Scan until nothing is due that no one else is scanning. Returns how many ran."""
     clean_up()
+    request_trials()
     ran = 0
     while any(map(_scan_if_still_due, due_repositories())):
         ran += 1

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from ingestion.checks.merged import count_merged_violations
+from ingestion.checks.trials import try_checks
 from ingestion.file_tree.store import record_tree
 from ingestion.freshness.health import record_layout
 from ingestion.freshness.pending import follow_proposals
@@ -30,6 +32,7 @@ STEPS = [
     Step("Storing history", record_history),
     Step("Storing the file tree", record_tree),
     Step("Following moved code", follow_proposals),
+    Step("Running checks on new commits", count_merged_violations),
     Step("Re-checking contexts", check_freshness),
     Step("Re-checking rules", recheck_rules),
     Step("Reading CODEOWNERS", store_code_owners),
@@ -43,5 +46,6 @@ FOLLOW_UPS = [
     Step("Checking open pull requests", github.check_open_pull_requests),
     Step("Refilling the queue", lambda run: refill_if_due(run.repository)),
     Step("Asking the language model", refine_if_configured),
+    Step("Trying checks", try_checks),
     Step("Routing to owners", route_proposals),
 ]

@@ -76,6 +76,11 @@ class Relay:
         where: Message = {}
         notes: Sequence[str] = ()
         if isinstance(arguments := params.get("arguments") or {}, dict):
+            if params.get("name") == "check_diff":  # It reads code, which stays on this machine.
+                from mcp_bridge.checking.diff import relayed_diff_text
+
+                base = arguments.get("base")
+                return _tool_reply(relayed_diff_text(self.server, self.folder, self.repo, base))
             arguments, where, notes, root = place(arguments, self.folder, self.repo)
             if root and params.get("name") == "get_context":
                 where = where | {"also": self._uses(arguments, where, root)}
@@ -138,5 +143,9 @@ class Relay:
 def _failure(message: Message, text: str) -> Message:
     if message["method"] != "tools/call":
         return {"error": {"code": _INTERNAL_ERROR, "message": text}}
+    return _tool_reply(text, is_error=True)
+
+
+def _tool_reply(text: str, *, is_error: bool = False) -> Message:
     content = [{"type": "text", "text": text}]
-    return {"result": {"content": content, "isError": True, "resultType": "complete"}}
+    return {"result": {"content": content, "isError": is_error, "resultType": "complete"}}

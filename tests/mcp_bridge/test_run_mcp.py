@@ -106,7 +106,7 @@ def test_it_ends_cleanly_while_embedding_a_backlog(installation, shop):
 def test_options_choose_the_repository_and_the_tools(installation, shop):
     with over_stdio(installation, "--repo", "acme/shop", "--tools", "context") as agent:
         names = [tool.name for tool in agent.ask("list_tools").tools]
-        assert names == ["get_context", "propose_context", "flag_context"]
+        assert names == ["get_context", "propose_context", "flag_context", "check_diff"]
         assert STREAMS in agent.call("get_context", paths=["web/src/body.py"])
     assert "'notes' is not one of context" in installation.error("run_mcp", "--tools", "notes")
 

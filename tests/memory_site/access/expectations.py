@@ -84,6 +84,7 @@ URLS = {
     "admin/<>": [page(None, "nothing/here")],
     "admin/settings/": [page(READ), form(READ, name="New", scope="read")],
     "admin/try/": [page(READ)],
+    "admin/impact/": [page(READ), page(READ, data={"repo": "{repo}"})],
     "admin/tokens/<>/revoke/": [form(MANAGE, "{owners_token}")],
     "admin/organizations/": [page(READ)],
     "admin/organizations/<>/switch/": [form(READ, "{organization}", writes=False)],
@@ -197,6 +198,8 @@ URLS = {
     ],
     "api/memory/repos/<>": [api("GET", READ, "{repo}"), api("DELETE", MANAGE, "{repo}")],
     "api/memory/repos/<>/anchors": [api("GET", READ, "{repo}")],
+    "api/memory/repos/<>/checks": [api("GET", READ, "{repo}")],
+    "api/memory/repos/<>/check-counts": [api("POST", READ, "{repo}", writes=False)],
     "api/memory/repos/<>/scan": [api("POST", REVIEW, "{repo}")],
     "api/memory/repos/<>/history": [api("GET", READ, "{repo}", query="working")],
     "api/memory/repos/<>/contexts": [
@@ -256,6 +259,8 @@ MCP = {
         call(READ, repo="{name}", ids=list(range(1, 200))),
     ],
     "propose_context": [call(PROPOSE, repo="{name}", why="Because", **RULE)],
+    # It needs a checkout, which a server cannot see.
+    "check_diff": [call(None)],
     "flag_context": [call(PROPOSE, id="{context}", reason="Stale")],
     "git_memory": [call(READ, repo="{name}", action="search", query="working")],
     "list_projects": [call(READ)],
