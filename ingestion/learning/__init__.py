@@ -1,12 +1,16 @@
-"""Optional help from a language model: an endpoint during scans, or the user's own agent."""
+"""Have a language model turn what people wrote, and what they had to fix, into proposals.
+
+`sources` make material, `calls` packs it, `run` asks a model, `answers` validates what it says,
+and a store keeps that.
+"""
 
 from django.conf import settings
 
 from ingestion.scan_runs.run import ScanRun
 
 
-def refine_if_configured(run: ScanRun) -> None:
+def learn_if_configured(run: ScanRun) -> None:
     if settings.LLM_BASE_URL:
-        from ingestion.learning.refinement import refine_with_model
+        from ingestion.learning.scan_step import learn_in_scan
 
-        refine_with_model(run)
+        learn_in_scan(run)

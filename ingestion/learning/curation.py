@@ -1,5 +1,6 @@
 """The prompt with which a user's own coding agent does a model's work, with no key."""
 
+from contextlib import nullcontext
 from itertools import islice
 from pathlib import Path
 
@@ -7,10 +8,11 @@ from contexts.access import Actor, Right
 from contexts.content import clean_verbatim, one_line
 from contexts.errors import Invalid, NotFound
 from contexts.paths import path_in_checkout
-from contexts.scope import covers, normalise_scope
+from contexts.scope import normalise_scope
+from ingestion.git import Snapshot
 from ingestion.learning import prompts
 from ingestion.learning.material import inert, tagged
-from ingestion.learning.targets import busy_files, concerns, unrefined_proposals
+from ingestion.learning.targets import concerns, files_to_study, unrefined_proposals
 from ingestion.repositories.locate import Located
 from proposals.models import Proposal
 
@@ -30,21 +32,22 @@ def curation_prompt(actor: Actor, located: Located, typed: str, folder: Path | N
     within = normalise_scope(path)
     proposals = unrefined_proposals(repository).defer("excerpt")
     chosen = islice((p for p in proposals if not path or concerns(p, within)), CANDIDATES)
-    busy = (file for file in busy_files(repository) if covers(within, file[0]))
-    files = [f"- {clean_verbatim(name)!r}: {n} recent commits" for name, n in islice(busy, FILES)]
+    with Snapshot.open(located.root) if located.root else nullcontext() as snapshot:
+        busy = list(islice(files_to_study(repository, snapshot, within), FILES))
+    files = [f"- {clean_verbatim(name)!r}: {count} recent commits" for name, count in busy]
     if path and not files:
         files = [f"- {clean_verbatim(within)!r}"]
     tasks = []
     if candidates := "\n".join(map(_describe, chosen)):
-        tasks.append(prompts.CURATE_CANDIDATES.format(repo=repository.name, candidates=candidates))
+        tasks.append(prompts.CURATE_CANDIDATES + candidates)
     if files:
-        tasks.append(prompts.CURATE_STUDY.format(repo=repository.name, files="\n".join(files)))
+        tasks.append(prompts.CURATE_FILES + "\n".join(files))
     if not tasks:
         raise NotFound(
             f"{repository.name} has no mined proposals left to refine, and no much-changed code "
             "without contexts. Name a path to have it studied."
         )
-    return prompts.CURATE.format(repo=repository.name, tasks="\n\n".join(tasks))
+    return prompts.curate(repository.name, tasks)
 
 
 def _describe(proposal: Proposal) -> str:

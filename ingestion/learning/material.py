@@ -1,43 +1,109 @@
-"""Repository text on its way to a model, and checks of what the model says against it."""
+"""Text on its way to a model: redacted, cut into pieces and tagged."""
 
-import posixpath
 import re
-import unicodedata
-from bisect import bisect_right
-from collections.abc import Collection, Mapping
-from dataclasses import replace
-from itertools import accumulate
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple, Protocol
 
-from contexts.content import clean_verbatim, parse_content, shorten
-from contexts.errors import Invalid
+from proposals.lessons import Said
+
+from contexts.content import clean_verbatim, shorten
 from contexts.redaction import redact
-from contexts.scope import covers
-from contexts.values import MAX_SUMMARY, Content, Kind
+from contexts.values import Evidence
+from proposals.models import Proposal
 
+# Prose is cut into sections of this many characters, which fit the smallest model.
+SECTION = 3_500
 _LINE_WIDTH = 300
-# Shorter than this, a quote could be found anywhere.
-_MIN_QUOTE = 8
 _KEY_BLOCK = re.compile(r"-----BEGIN (?:(?!-----BEGIN )[\s\S]){0,20000}?-----END [^\n]*")
-_OUR_TAGS = re.compile(r"<(?=/?(?:candidate|source|code|draft|commit|known)\b)")
-_OMISSION = re.compile(r"\.\.\.|…")
-_WORDS = re.compile(r"\w+|[<>=]")
+_OUR_TAGS = re.compile(
+    r"<(?=/?(?:agent|candidate|code|commit|document|draft|file|fix|known|layout|message|note"
+    r"|source|thread)\b)"
+)
 
 
-class Unsupported(Exception):
-    """The model cited a quote or file that it was not shown."""
+@dataclass(frozen=True)
+class Piece:
+    """One thing for a model to read: a message, a fix, a section of a document."""
+
+    # Its identity in the record of what has been answered, so that it is sent once.
+    key: str
+    # What `--dry-run` calls it.
+    ref: str
+    tag: str
+    body: str
+    # The part of the body that a fact may quote.
+    quotable: str
+    # Where it is from, without the quote. `start` is the line on which `quotable` begins.
+    evidence: Evidence
+    attributes: Mapping[str, object] = field(default_factory=dict)
+    # Who said it and when, if a person did.
+    said: Said | None = None
+    # The file and line to show a reviewer, if the evidence names none.
+    place: tuple[str, int] | None = None
+    # The mined proposal that it asks a verdict on.
+    proposal: Proposal | None = None
+
+    def shown(self, number: int) -> str:
+        return tagged(self.tag, self.body, id=number, **self.attributes)
+
+
+class Ledger(Protocol):
+    """The keys of what has been answered."""
+
+    def is_answered(self, key: str) -> bool: ...
+
+    def record(self, keys: Iterable[str]) -> None: ...
+
+
+class Task(NamedTuple):
+    """One kind of question."""
+
+    source: str
+    instructions: str
+    # The chance of approval for each value that the model may give a fact.
+    scores: Mapping[int, float]
+    # An answer covers only so many pieces well.
+    max_pieces: int = 1_000
+
+
+class Material(NamedTuple):
+    """What a source has for one task. It is read only as far as the budget reaches."""
+
+    task: Task
+    # The most promising first. The pieces of a group share a call if they can.
+    groups: Iterable[list[Piece]]
+    # For conversations, the client that held them.
+    client: str = ""
 
 
 def passage(text: str, first: int = 1, last: int | None = None) -> list[str]:
-    """Lines `first` to `last`, redacted, each still at its own number."""
-    # A private key goes first and whole, since a cut through it would leave it unrecognisable.
-    text = _KEY_BLOCK.sub(lambda key: _same_height(redact(key[0]), key[0]), text)
-    wanted = "\n".join(text.split("\n")[max(first, 1) - 1 : last])
+    """Lines `first` to `last` of code, redacted, each still at its own number."""
+    wanted = "\n".join(_without_keys(text).split("\n")[max(first, 1) - 1 : last])
     return [shorten(line, _LINE_WIDTH) for line in clean_verbatim(wanted).split("\n")]
 
 
-def _same_height(text: str, original: str) -> str:
-    return text + "\n" * (original.count("\n") - text.count("\n"))
+def sections(text: str) -> Iterator[tuple[int, str]]:
+    """Prose, redacted and cut at headings or paragraphs, with the first line of each part."""
+    text, start, line = clean_verbatim(_without_keys(text)), 0, 1
+    while start < len(text):
+        end = start + SECTION
+        if end < len(text):
+            breaks = (text.rfind(b, start + SECTION // 2, end) for b in ("\n#", "\n\n", "\n", " "))
+            end = next((found + 1 for found in breaks if found > 0), end)
+        if (section := text[start:end]).strip():
+            yield line, section
+        start, line = end, line + section.count("\n")
+
+
+def _without_keys(text: str) -> str:
+    """A private key goes first and whole, since a cut through it would leave it unrecognisable."""
+
+    def same_height(key: re.Match[str]) -> str:
+        redacted = redact(key[0])
+        return redacted + "\n" * (key[0].count("\n") - redacted.count("\n"))
+
+    return _KEY_BLOCK.sub(same_height, text)
 
 
 def inert(text: str) -> str:
@@ -52,54 +118,3 @@ def tagged(tag: str, body: str, **attributes: object) -> str:
         if value
     )
     return f"<{tag}{named}>\n{body.strip(chr(10))}\n</{tag}>"
-
-
-def _squeezed(text: str) -> str:
-    return "".join(_WORDS.findall(unicodedata.normalize("NFKC", text).casefold()))
-
-
-def find_quote(quote: object, lines: list[str]) -> tuple[int, int]:
-    """The indexes of the first and last line of a quote, whatever its wrapping and markers."""
-    squeezed = [_squeezed(line) for line in lines]
-    text = "".join(squeezed)
-    # Models leave out the middle of a long quote. What remains must be there, in order.
-    parts = [
-        *filter(None, map(_squeezed, _OMISSION.split(quote if isinstance(quote, str) else "")))
-    ]
-    starts, end = [], 0
-    for part in parts:
-        starts.append(text.find(part, end))
-        end = starts[-1] + len(part)
-    if -1 in starts or max(map(len, parts), default=0) < _MIN_QUOTE:
-        raise Unsupported
-    ends = list(accumulate(map(len, squeezed)))
-    return bisect_right(ends, starts[0]), bisect_right(ends, end - 1)
-
-
-def value_of(claim: object) -> int:
-    value = str(claim.get("value")).removesuffix(".0") if isinstance(claim, Mapping) else ""
-    if value not in ("1", "2", "3", "4", "5"):
-        raise Invalid("value", "must be 1 to 5")
-    return int(value)
-
-
-def read_claim(claim: Mapping[str, Any], shown: str, files: Collection[str], kind: Kind) -> Content:
-    """What the model says, fit to store. `kind` stands unless it names one of ours."""
-    named, summary = str(claim.get("kind")).lower(), claim.get("summary")
-    content = parse_content(
-        {
-            "kind": named if named in list(Kind) else kind,
-            # Models count characters badly, and an overlong sentence can still be edited.
-            "summary": shorten(summary, MAX_SUMMARY) if isinstance(summary, str) else summary,
-            "why": claim.get("why"),
-            "scope_paths": claim.get("paths"),
-            "scope_symbols": claim.get("symbols"),
-        }
-    )
-    mentioned = [path for path in files if posixpath.basename(path) in shown]
-    for scope in content.scope_paths:
-        if f'"{scope}"' not in shown and not any(covers(scope, path) for path in mentioned):
-            raise Unsupported
-    words = {*re.findall(r"[\w$?!-]+", shown), *re.findall(r"\w+", shown)}
-    symbols = (s for s in content.scope_symbols if re.split(r"[.:#]", s)[-1] in words)
-    return replace(content, scope_symbols=tuple(symbols))

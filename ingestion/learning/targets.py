@@ -1,19 +1,33 @@
-"""What deserves a model's attention. Read from the database, so it needs no checkout."""
+"""What deserves a model's attention. `curate` and `learn` choose alike."""
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from django.db.models import Count, Max, QuerySet
 
 from contexts.models import Context, Repository, Status
 from contexts.scope import covers, is_glob
-from ingestion.miners.files import is_test_case, place_traits
-from ingestion.models import FileChange, StoredCommit
+from contexts.values import fingerprint
+from ingestion.git import Snapshot
+from ingestion.miners.files import (
+    is_generated,
+    is_teams_own,
+    is_test_case,
+    minable_paths,
+    place_traits,
+)
+from ingestion.models import Answered, FileChange, StoredCommit
 from ingestion.models.history import Worth
+from ingestion.syntax import outline
 from ingestion.syntax.grammars import grammar_for
 from proposals.models import OPEN, Action, Origin, Proposal
 from proposals.models.proposal import ProposalQuerySet
 
+# How many of the busiest files are studied.
+STUDIED_FILES = 10
+_MIN_LINES = 20
+_INDEX_FILE = re.compile(r"(?:^|/)(?:__init__|index|mod)\.\w+$")
 _RECENT_COMMITS = 1_000
 _MIN_CHANGES = 3
 # Programming languages beyond those that we have a grammar for.
@@ -34,7 +48,40 @@ def unrefined_proposals(repository: Repository) -> QuerySet[Proposal]:
     return mined_proposals(repository).filter(status__in=OPEN, refined=False)
 
 
-def busy_files(repository: Repository) -> Iterator[tuple[str, int]]:
+def answered_digests(repository: Repository) -> set[str]:
+    return set(Answered.objects.filter(repository=repository).values_list("digest", flat=True))
+
+
+def file_key(path: str) -> str:
+    return f"file {path}"
+
+
+def files_to_study(
+    repository: Repository, snapshot: Snapshot | None, within: str = "**"
+) -> Iterator[tuple[str, int]]:
+    """Those of the busiest files that no model has studied, with their recent changes.
+
+    Without a snapshot, as on a web server, only a file's name can show that it is generated.
+    """
+    busy = {path: count for path, count in _busy_files(repository) if covers(within, path)}
+    own = minable_paths(snapshot, busy) if snapshot else filter(is_teams_own, busy)
+    worthwhile = (path for path in own if not snapshot or _has_logic(path, snapshot.text(path)))
+    studied = answered_digests(repository)
+    cited = Proposal.objects.filter(repository=repository, origin=Origin.AGENT)
+    curated = {e["path"] for found in cited.values_list("evidence", flat=True) for e in found}
+    for path in islice(worthwhile, STUDIED_FILES):
+        if fingerprint(file_key(path)) not in studied and path not in curated:
+            yield path, busy[path]
+
+
+def _has_logic(path: str, text: str | None) -> bool:
+    if not text or text.count("\n") < _MIN_LINES or is_generated(path, text):
+        return False
+    # A file that only lists imports and exports changes often, and teaches nothing.
+    return not _INDEX_FILE.search(path) or len(outline(path, text).symbols) >= 5
+
+
+def _busy_files(repository: Repository) -> Iterator[tuple[str, int]]:
     """Source files with no context of their own, most changed first, with their recent changes."""
     changes = FileChange.objects.filter(history__repository=repository)
     newest = changes.aggregate(newest=Max("position"))["newest"] or 0

@@ -1,0 +1,107 @@
+"""Pack pieces into calls, and share a budget of calls among the sources."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import islice
+
+from ingestion.learning.layout import Layout
+from ingestion.learning.material import Material, Piece, Task, inert, tagged
+
+MAX_CHARACTERS = 50_000
+DEFAULT_CALLS = 40
+CHARACTERS_PER_TOKEN = 3.5
+# In the order in which they are served.
+PEOPLES_WORDS = ("conversations", "documents", "reviews")
+SOURCES = (*PEOPLES_WORDS, "fixes", "queue")
+# The list of files gets this part of a call.
+_LAYOUT_SHARE = 14
+# The tags around that list, and the widest number that a piece can have.
+_FRAME, _WIDEST_ID = 30, 1_000
+
+
+@dataclass(frozen=True)
+class Call:
+    task: Task
+    pieces: tuple[Piece, ...]
+    layout: Layout
+    size: int
+    client: str = ""
+
+    @cached_property
+    def material(self) -> str:
+        is_prose = self.task.source in PEOPLES_WORDS
+        prose = "\n".join(piece.quotable for piece in self.pieces) if is_prose else ""
+        limit = self.size // _LAYOUT_SHARE
+        listing = tagged("layout", inert(self.layout.listing(limit, prose))[:limit])
+        return "\n\n".join([listing, *(p.shown(n) for n, p in enumerate(self.pieces, 1))])
+
+    @property
+    def prompt(self) -> str:
+        return f"{self.task.instructions}\n\n{self.material}"
+
+    @property
+    def refs(self) -> list[str]:
+        return list(dict.fromkeys(piece.ref for piece in self.pieces))
+
+    def split(self, size: int) -> Iterator["Call"]:
+        """The same pieces in smaller calls."""
+        return pack(Material(self.task, [list(self.pieces)], self.client), self.layout, size)
+
+
+def room_for_pieces(task: Task, size: int) -> int:
+    return size - len(task.instructions) - size // _LAYOUT_SHARE - _FRAME
+
+
+def pack(material: Material, layout: Layout, size: int = MAX_CHARACTERS) -> Iterator[Call]:
+    task, room = material.task, room_for_pieces(material.task, size)
+    pieces: list[Piece] = []
+    free = room
+    for group in material.groups:
+        fitting = [_cut_to(piece, room) for piece in group]
+        # A group that fits in one call is not split. A longer one fills this call first.
+        whole = sum(map(_length, fitting))
+        for number, piece in enumerate(fitting):
+            needed = whole if number == 0 and whole <= room else _length(piece)
+            if pieces and (needed > free or len(pieces) >= task.max_pieces):
+                yield Call(task, tuple(pieces), layout, size, material.client)
+                pieces, free = [], room
+            pieces.append(piece)
+            free -= _length(piece)
+    if pieces:
+        yield Call(task, tuple(pieces), layout, size, material.client)
+
+
+def _length(piece: Piece) -> int:
+    return len(piece.shown(_WIDEST_ID)) + 2
+
+
+def _cut_to(piece: Piece, room: int) -> Piece:
+    excess = _length(piece) - room
+    return replace(piece, body=f"{piece.body[: -excess - 1]}…") if excess > 0 else piece
+
+
+def plan_calls(materials: Sequence[Material], layout: Layout, budget: int) -> list[Call]:
+    """People's words take up to three quarters of the budget, and whatever the code leaves."""
+    ordered = sorted(materials, key=lambda material: SOURCES.index(material.task.source))
+    packed = [(material.task.source, pack(material, layout)) for material in ordered]
+    words = in_turns(calls for source, calls in packed if source in PEOPLES_WORDS)
+    # The queue has two tasks, so it would get twice the turns of the fixes.
+    code = in_turns(
+        in_turns([calls for source, calls in packed if source == wanted])
+        for wanted in ("fixes", "fixes", "queue")
+    )
+    first = list(islice(words, budget - budget // 4))
+    last = list(islice(code, budget - len(first)))
+    return [*first, *islice(words, budget - len(first) - len(last)), *last]
+
+
+def in_turns(streams: Iterable[Iterator[Call]]) -> Iterator[Call]:
+    waiting = deque(streams)
+    while waiting:
+        if call := next(waiting[0], None):
+            yield call
+            waiting.rotate(-1)
+        else:
+            waiting.popleft()
