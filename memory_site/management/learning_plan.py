@@ -1,0 +1,60 @@
+"""What `learn` tells a person before it sends anything."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+from ingestion.learning.calls import CHARACTERS_PER_TOKEN, Call
+
+_NOUNS = {
+    "message": "typed message",
+    "note": "memory note",
+    "document": "document",
+    "thread": "review thread",
+    "fix": "small fix",
+    "candidate": "mined proposal",
+    "file": "busy file",
+}
+_CONTENTS = {
+    "conversations": "your own words, each after the end of the agent's reply",
+    "documents": "the documents' text",
+    "reviews": "reviewers' comments with a few lines of code",
+    "fixes": "commit messages and diffs",
+    "queue": "source code",
+}
+
+
+def describe_plan(repository: str, calls: Mapping[str, Sequence[Call]], budget: int) -> str:
+    """`calls` is keyed by who gets them."""
+    every = [call for theirs in calls.values() for call in theirs]
+    if not every:
+        return f"There is nothing new to learn from in {repository}."
+    lines = [f"Found in {repository}, and not sent before:"]
+    for recipient, theirs in calls.items():
+        lines.append(f"  To {recipient}: {_cost(theirs)}")
+        for source in dict.fromkeys(call.task.source for call in theirs):
+            some = [call for call in theirs if call.task.source == source]
+            lines.append(f"    {source:<14} {_found(some)} ({_cost(some)})")
+    contents = (_CONTENTS[source] for source in dict.fromkeys(c.task.source for c in every))
+    lines.append(f"That is {'; '.join(contents)}; and file names. Secrets are redacted first.")
+    lines.append("The model gets no tools. `teamlore learn --dry-run --json` prints every prompt.")
+    if len(every) == budget:
+        lines.append(f"This fills the budget (--calls {budget}). A later run goes on from there.")
+    return "\n".join(lines)
+
+
+def _found(calls: Sequence[Call]) -> str:
+    pieces = (piece for call in calls for piece in call.pieces)
+    # A document is one thing, however many sections it has.
+    things = {(p.tag, p.ref if p.tag in ("document", "note") else p.key) for p in pieces}
+    counts = Counter(tag for tag, _ in things)
+    return ", ".join(_counted(counts[tag], noun) for tag, noun in _NOUNS.items() if counts[tag])
+
+
+def _cost(calls: Sequence[Call]) -> str:
+    tokens = sum(len(call.prompt) for call in calls) / CHARACTERS_PER_TOKEN
+    return f"{_counted(len(calls), 'call')}, about {round(tokens, -2):,.0f} tokens"
+
+
+def _counted(count: int, noun: str) -> str:
+    ending = "" if count == 1 else "es" if noun.endswith("x") else "s"
+    return f"{count:,} {noun}{ending}"

@@ -1,0 +1,45 @@
+"""Show a member each quote from their conversations before it goes to the team server."""
+
+from mcp_bridge.learning.state import only_run
+from mcp_bridge.learning.team_store import Row, TeamStore
+from mcp_bridge.team_server import TeamServer
+from memory_site.management.terminal import at_terminal
+
+_CHOICES = {"s": "send", "d": "drop", "l": "later", "q": "quit"}
+
+
+def send_or_drop(server: TeamServer, repository_id: int) -> int:
+    """Returns how many were shown. Without a terminal, they all go on waiting."""
+    with only_run(f"{server.url} {repository_id}"):
+        return ask_about_held(TeamStore(server, repository_id))
+
+
+def ask_about_held(store: TeamStore) -> int:
+    held = list(store.held) if at_terminal() else []
+    for number, row in enumerate(held, 1):
+        print(f"\nFrom your conversations, {number} of {len(held)}:", *_lines(row), sep="\n  ")
+        choice = _choose(f"Send this to {store.server.url}? [s]end, [d]rop, [l]ater, [q]uit: ")
+        if choice == "quit":
+            break
+        if choice != "later":
+            store.decide(row, send=choice == "send")
+    return len(held)
+
+
+def _lines(row: Row) -> list[str]:
+    """Every word that would leave this machine."""
+    scope = ", ".join([*row["scope_paths"], *row["scope_symbols"]])
+    lines = [row["summary"], row["why"], scope and f"Scope: {scope}"]
+    lines += (f"Check: {check}" for check in row.get("checks", ()))
+    lines += (f"> {line}" for found in row["evidence"] for line in found["quote"].split("\n"))
+    return list(filter(None, lines))
+
+
+def _choose(question: str) -> str:
+    while True:
+        try:
+            typed = input(question).strip().lower()
+        except EOFError:
+            return "quit"
+        if choice := _CHOICES.get({"y": "s", "n": "d"}.get(typed[:1], typed[:1])):
+            return choice
