@@ -1,0 +1,1 @@
+"""Measures `teamlore learn` with any model, through files."""
