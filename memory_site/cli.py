@@ -9,14 +9,14 @@ from memory_site.startup import isolate, start
 
 # These run on `settings.core` and never need the web site, so they start sooner.
 LEAN = {
-    *("connect", "scan", "proposals", "context", "history", "curate", "check_diff"),
+    *("connect", "scan", "proposals", "context", "history", "curate", "learn", "check_diff"),
     *("import_contexts", "export_contexts", "export_rules", "import_ide_memory", "run_mcp"),
     *("setup", "doctor", "hook", "token", "login", "status", "reindex"),
 }
 # These must leave the database as they find it, or may be talking to a team server instead.
 UNPREPARED = {"restore", "makemigrations", "showmigrations", "check", "setup", "doctor"}
 # These need no local database when they are given a team server.
-REMOTE = {"run_mcp", "export_rules", "check_diff"}
+REMOTE = {"run_mcp", "learn", "export_rules", "check_diff"}
 
 
 def main() -> None:

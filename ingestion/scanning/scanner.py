@@ -92,6 +92,8 @@ class _Scanner:
         self.repository, self.watch = repository, watch
         self.outcome = Outcome()
         self.stage, self.stored_at = "", 0.0
+        # The longest wait that a service asked for, as with Retry-After.
+        self.asked_to_wait = timedelta()
 
     def run(self) -> Outcome:
         scan = self._claim()
@@ -172,6 +174,8 @@ class _Scanner:
         except DatabaseError:
             raise
         except Exception as error:
+            asked = timedelta(seconds=getattr(error, "retry_after", 0))
+            self.asked_to_wait = max(self.asked_to_wait, asked)
             expected = isinstance(error, UserError | OSError)
             reason = _one_line(str(error) if expected else f"{self.stage} failed: {error!r}")
             if reason not in self.outcome.errors:
@@ -182,6 +186,7 @@ class _Scanner:
     def _finish(self, scan: Scan) -> None:
         now, outcome = timezone.now(), self.outcome
         retry = outcome.errors and not self._unverified().exists()
+        delay = max(retry_delay(scan.attempts), self.asked_to_wait)
         self._store(
             stage="",
             done=0,
@@ -189,7 +194,7 @@ class _Scanner:
             finished_at=now,
             error=" ".join(outcome.errors),
             attempts=scan.attempts if outcome.errors else 0,
-            retry_at=now + retry_delay(scan.attempts) if retry else None,
+            retry_at=now + delay if retry else None,
         )
         if outcome.errors and not self.watch:
             logger.warning("The scan of %s failed: %s", self.repository.name, outcome.errors[0])

@@ -11,7 +11,7 @@ from ingestion.freshness.pending import follow_proposals
 from ingestion.freshness.step import check_freshness
 from ingestion.github import steps as github
 from ingestion.history.store import record_history
-from ingestion.learning import refine_if_configured
+from ingestion.learning import learn_if_configured
 from ingestion.owners.routing import route_proposals, store_code_owners
 from ingestion.scan_runs.run import ScanRun
 from ingestion.scanning.mining import mine_proposals, notice_unread, recheck_rules
@@ -45,7 +45,7 @@ FOLLOW_UPS = [
     Step("Checking awaited issues", github.check_issues),
     Step("Checking open pull requests", github.check_open_pull_requests),
     Step("Refilling the queue", lambda run: refill_if_due(run.repository)),
-    Step("Asking the language model", refine_if_configured),
+    Step("Asking the language model", learn_if_configured),
     Step("Trying checks", try_checks),
     Step("Routing to owners", route_proposals),
 ]

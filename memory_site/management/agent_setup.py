@@ -1,6 +1,5 @@
 """What `up`, `setup` and `doctor` share about attaching agents to this installation."""
 
-import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -15,6 +14,7 @@ from mcp_bridge.setup.launch import Launch, own_program
 from mcp_bridge.setup.places import is_installed
 from mcp_bridge.setup.report import report
 from memory_site import schema
+from memory_site.management.terminal import agrees
 
 
 def local_launch(root: Path | None, options: Mapping[str, Any]) -> Launch:
@@ -48,16 +48,6 @@ def offer_setup(folders: Sequence[str | Path], options: Mapping[str, Any]) -> No
             print(*report(changes, root, launch, dry_run=False), sep="\n")
         else:
             print(f"\nTo attach your coding agents, run this in {root}:\n  teamlore setup")
-
-
-def agrees(question: str) -> bool:
-    """Without a person at a terminal the answer is no."""
-    if not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()):
-        return False
-    try:
-        return input(f"{question} [Y/n] ").strip().lower() in ("", "y", "yes")
-    except EOFError:
-        return False
 
 
 def prepare_database() -> None:

@@ -12,7 +12,7 @@ from proposals.models import Proposal, State
 
 def scan_in_view(repository: Repository, *, full: bool = False) -> Outcome:
     """Raises UserError if the repository could not be scanned; later failures are only shown."""
-    with _progress_bar(repository.name) as watch:
+    with progress_bar(repository.name) as watch:
         outcome = scan_now(repository, full=full, watch=watch)
     if not outcome.commit:
         raise UserError(outcome.errors[0])
@@ -35,7 +35,7 @@ def _summary(repository: Repository, outcome: Outcome) -> str:
 
 
 @contextmanager
-def _progress_bar(name: str) -> Iterator[Watcher]:
+def progress_bar(name: str) -> Iterator[Watcher]:
     if not sys.stderr.isatty():
         yield lambda stage, done, total: None
         return

@@ -19,8 +19,9 @@ from mcp_bridge.setup.places import is_installed
 from mcp_bridge.setup.report import report, shown
 from mcp_bridge.team_server import TeamServer, find_server, named_url, store_token, tokens_file
 from memory_site.management import command
-from memory_site.management.agent_setup import agrees, local_launch, prepare_database
+from memory_site.management.agent_setup import local_launch, prepare_database
 from memory_site.management.scan_progress import scan_in_view
+from memory_site.management.terminal import agrees
 
 
 class Command(command.Command):

@@ -8,6 +8,7 @@ from ingestion.repositories.connect import connect_repository
 from memory_site.addresses import sign_in_link, site_url
 from memory_site.management import command
 from memory_site.management.agent_setup import offer_setup
+from memory_site.management.learning_offer import offer_learning
 from memory_site.management.scan_progress import scan_in_view
 from memory_site.server import listen, serve
 
@@ -28,7 +29,9 @@ class Command(command.Command):
             if each.note:
                 self.note(each.note)
             scan_in_view(each.repository)
-        offer_setup([path for path in paths if Path(path).is_dir()], self.options)
+        folders = [path for path in paths if Path(path).is_dir()]
+        offer_setup(folders, self.options)
+        offer_learning(folders, self.options)
         self.print(
             f"\nReview the proposals (the link works once):\n  {sign_in_link(self.actor.user)}"
         )
