@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
-def completion(content, finish_reason="stop"):
+def completion(content, finish_reason="stop", prompt_tokens=1):
     message = {"role": "assistant", "content": content, "refusal": None}
     return 200, {
         "id": "chatcmpl-1",
@@ -15,7 +15,7 @@ def completion(content, finish_reason="stop"):
         "created": 1,
         "model": "mock",
         "choices": [{"index": 0, "message": message, "finish_reason": finish_reason}],
-        "usage": {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2},
+        "usage": {"prompt_tokens": prompt_tokens, "completion_tokens": 1},
     }
 
 
@@ -25,7 +25,8 @@ def refusal(status, message, code=None):
 
 @dataclass
 class ModelServer:
-    # Takes the system and user messages; returns `completion(...)` or `refusal(...)`.
+    # Takes the system and user messages; returns `completion(...)` or `refusal(...)`, and
+    # perhaps headers after those.
     answer: object
     url: str = ""
     # The headers and JSON body of each request.
@@ -41,13 +42,15 @@ def model_server(answer):
             body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
             model.requests.append((self.headers, body))
             if self.path != "/v1/chat/completions":
-                status, reply = refusal(404, f"Invalid URL (POST {self.path})")
+                status, reply, *headers = refusal(404, f"Invalid URL (POST {self.path})")
             else:
-                status, reply = model.answer(*(m["content"] for m in body["messages"]))
+                status, reply, *headers = model.answer(*(m["content"] for m in body["messages"]))
             data = reply if isinstance(reply, bytes) else json.dumps(reply).encode()
             self.send_response(status)
             self.send_header("Content-Type", "application/json")
             self.send_header("Content-Length", str(len(data)))
+            for header in headers:
+                self.send_header(*header)
             self.end_headers()
             self.wfile.write(data)
 

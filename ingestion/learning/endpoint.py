@@ -62,7 +62,7 @@ class Endpoint:
         """A local server works on one request at a time, and the others would time out waiting."""
         return 4 if self.base_url.startswith("https:") else 1
 
-    def stop(self) -> None:
+    def close(self) -> None:
         self._stopped.set()
 
     def ask(self, instructions: str, material: str) -> str:

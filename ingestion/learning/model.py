@@ -38,5 +38,5 @@ class Model(Protocol):
     def ask(self, instructions: str, material: str) -> str:
         """The model's text. It runs in a thread, and must not use the database."""
 
-    def stop(self) -> None:
+    def close(self) -> None:
         """Abandon the calls that are under way."""

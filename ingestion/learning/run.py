@@ -3,6 +3,7 @@
 import threading
 from collections import Counter, deque
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
 from itertools import islice
 from queue import SimpleQueue
@@ -66,10 +67,8 @@ class Run:
         """A model that fails is noted in the tally, and stops no other."""
         self._planned = sum(map(len, calls.values()))
         for model, theirs in calls.items():
-            try:
+            with closing(model):
                 self._ask(model, deque(theirs), progress)
-            finally:
-                model.stop()
 
     def _ask(self, model: Model, waiting: deque[Call], progress: _Progress) -> None:
         replies: _Replies = SimpleQueue()

@@ -60,9 +60,10 @@ class HeadlessAgent:
             raise Unavailable(f"{_line(reason)} {advice}") from None
         if not isinstance(answer, str) or not answer.strip():
             raise ModelError(f"it gave no answer ({_line(done.stdout) or 'no output'}).")
-        return answer.replace("＠", "@").replace("\u200b", "")
+        # What `Recipe.prompt` changed is changed back, also where JSON has escaped it.
+        return re.sub(r"\u200b|\\u200[bB]", "", re.sub(r"＠|\\u[fF]{2}20", "@", answer))
 
-    def stop(self) -> None:
+    def close(self) -> None:
         self._is_stopped = True
         for process in list(self._running):
             kill(process)

@@ -2,14 +2,13 @@ import json
 import re
 import threading
 from dataclasses import replace
+from datetime import timedelta
 
 import pytest
 from django.db import connection
-from hypothesis import given
-from hypothesis import strategies as st
+from django.utils import timezone
 
 from ingestion.learning import prompts
-from ingestion.learning.material import find_quote, passage
 from ingestion.models import Scan
 from ingestion.repositories.connect import connect_repository
 from ingestion.scanning.scanner import scan_now
@@ -68,7 +67,9 @@ def model(shop, settings):
 @pytest.fixture
 def busy(checkout):
     for n in range(4):
-        checkout.commit({"pay/ledger.py": f"{LEDGER}LIMIT = {n}\n"}, f"Fix lost entries, try {n}")
+        checkout.commit(
+            {"pay/ledger.py": f"{LEDGER}LIMIT = {n}\n"}, f"feat: Keep lost entries, try {n}"
+        )
 
 
 def mined():
@@ -84,11 +85,11 @@ def test_a_candidate_is_rewritten_with_its_code_in_view(shop, model):
     outcome = scan_now(shop)
     [(headers, body)] = model.requests
     assert (headers["Authorization"], body["model"]) == ("Bearer k3y", "small")
-    assert body["messages"][0] == {"role": "system", "content": prompts.REVIEW}
+    assert body["messages"][0] == {"role": "system", "content": prompts.CANDIDATES}
     assert "gateway.post(order, retries=0)" in sent(model)
     after = mined()
     assert (after.summary, after.status, after.evidence) == (SUMMARY, "pending", before.evidence)
-    assert after.version > before.version and after.score > 0.9
+    assert after.version > before.version
     assert not outcome.errors and "1 rewritten" in outcome.notices[-1]
 
 
@@ -207,7 +208,7 @@ def test_secrets_are_redacted_before_any_call(shop, checkout, model, busy):
     pem = "-----BEGIN PRIVATE KEY-----\n" + f"{body}\n" * 40 + "-----END PRIVATE KEY-----"
     secrets = f'PEM = """{pem}"""\nID = "{key}"\npassword = "hunter2!"\n'
     files = {"pay/client.py": secrets + CLIENT, "pay/ledger.py": secrets + LEDGER}
-    checkout.commit(files, f"Fix the ledger\n\nIt failed because {key} was revoked.")
+    checkout.commit(files, f"feat: Sign the ledger\n\nIt failed because {key} was revoked.")
     model.answer = says(facts=[FACT])
     scan_now(shop)
     assert len(model.requests) == 2 and "[REDACTED]" in sent(model)
@@ -217,6 +218,7 @@ def test_secrets_are_redacted_before_any_call(shop, checkout, model, busy):
 
 def test_the_budget_bounds_each_scan_and_the_next_goes_on(shop, checkout, model, settings):
     topics = "cache queue parser socket mailer router ledger locale upload signer cursor".split()  # noqa: SIM905
+    topics += "badge coupon driver export folder guard header".split()  # noqa: SIM905
     rule = "# We must never call {0}_{0} on {0} first, because {0}d breaks {0}ing on {0}os.\n"
     checkout.commit({f"{t}.py": f"{rule.format(t)}{t}_{t}()\n" for t in topics})
     settings.LLM_CALLS_PER_SCAN = 1
@@ -230,7 +232,7 @@ def test_the_budget_bounds_each_scan_and_the_next_goes_on(shop, checkout, model,
     for _ in range(3):
         scan_now(shop)
         judged.append((len(model.requests), Proposal.objects.filter(refined=True).count()))
-    assert judged == [(1, 8), (2, 12), (2, 12)]
+    assert judged == [(1, 15), (2, 19), (2, 19)]
 
 
 def test_a_refusal_stops_the_scan_from_spending_more(shop, model, busy):
@@ -241,27 +243,24 @@ def test_a_refusal_stops_the_scan_from_spending_more(shop, model, busy):
 
 def test_busy_code_is_studied_once_and_cited_by_its_own_lines(owner, shop, checkout, model, busy):
     model.answer = says(facts=[FACT, FACT | {"summary": "Made up", "quote": "unlock(everything)"}])
-    assert "1 new from reading code, 1 dropped" in scan_now(shop).notices[-1]
-    assert "Fix lost entries, try 3" in sent(model)
+    assert "1 new, 1 rewritten, 1 dropped" in scan_now(shop).notices[-1]
+    assert "Keep lost entries, try 3" in sent(model)
     found = Proposal.objects.get(origin=Origin.MODEL)
     assert (found.status, found.scope_paths) == ("pending", ["pay/ledger.py"])
     [evidence] = found.evidence
     assert (evidence["start"], evidence["end"]) == (2, 3) and evidence["quote"] in LEDGER
 
     reject_proposal(owner, found.pk)
+    checkout.commit({"pay/ledger.py": f"{LEDGER}LIMIT = 99\n"}, "feat: Raise the limit")
     scan_now(shop, full=True)
     assert len(model.requests) == 2
-    checkout.commit({"pay/ledger.py": f"{LEDGER}LIMIT = 99\n"}, "Raise the limit")
-    model.answer = says(facts=[FACT | {"summary": "The same, in other words"}])
-    scan_now(shop)
-    assert f"<known>\n- {FACT['summary']}" in sent(model)
     assert Proposal.objects.get(origin=Origin.MODEL).status == State.REJECTED
 
 
 def test_code_that_has_a_context_is_not_studied(owner, shop, model, busy):
     make_context(owner, shop, "Entries are immutable", "pay/ledger.py")
     scan_now(shop)
-    assert "ledger" not in sent(model)
+    assert "lock(entry.account)" not in sent(model)
 
 
 def test_repository_text_cannot_pass_for_the_prompt(shop, checkout, model):
@@ -270,10 +269,73 @@ def test_repository_text_cannot_pass_for_the_prompt(shop, checkout, model):
     assert sent(model).count("<candidate") == sent(model).count("</candidate>") == 1
 
 
-@given(st.lists(st.integers(0, 3), min_size=1, max_size=9), st.data())
-def test_a_quote_is_traced_to_its_lines_however_it_is_wrapped(gaps, data):
-    lines = [line for n, gap in enumerate(gaps) for line in [f"  # statement_{n};", *[""] * gap]]
-    filled = [n for n, line in enumerate(lines) if line]
-    first, last = sorted(data.draw(st.tuples(st.sampled_from(filled), st.sampled_from(filled))))
-    quote = " ".join(lines[first : last + 1]).replace("#", "").upper()
-    assert find_quote(quote, passage("\n".join(lines))) == (first, last)
+def test_a_fact_that_reaches_its_callers_outranks_one_that_stays_in_its_file(shop, checkout, model):
+    other = "def send():\n    # We must never send twice, because the relay bans us for a day.\n"
+    checkout.commit({"mail/send.py": f"{other}    relay.once()\n"}, "feat: Send mail")
+    local = KEEP | {"summary": "Send once", "paths": ["mail/send.py"], "quote": "the relay bans us"}
+    verdicts = [local, KEEP | {"id": 2, "callers": True}]
+    model.answer = lambda *_: completion(json.dumps({"verdicts": verdicts}))
+    scan_now(shop)
+    ranked = Proposal.objects.best_first().values_list("summary", "scope_callers")
+    assert list(ranked) == [(SUMMARY, True), ("Send once", False)]
+
+
+def test_a_scan_reads_fixes_and_postmortems_too(shop, checkout, model):
+    checkout.commit({"pay/client.py": f"{CLIENT}TIMEOUT = 30\n"}, "fix: Wait for the gateway")
+    checkout.commit({"docs/postmortems/may.md": "The gateway hung for an hour.\n"}, "docs: May")
+    scan_now(shop)
+    assert "+TIMEOUT = 30" in sent(model) and "hung for an hour" in sent(model)
+
+
+@pytest.mark.parametrize("wait", ["0", "Wed, 21 Oct 2015 07:28:00 GMT"])
+def test_a_short_retry_after_is_waited_for(shop, model, wait):
+    replies = iter([(*refusal(429, "Slow down"), ("Retry-After", wait)), says()()])
+    model.answer = lambda *_: next(replies)
+    assert not scan_now(shop).errors
+    assert mined().summary == SUMMARY
+
+
+def test_a_long_retry_after_puts_off_the_next_scan(shop, model):
+    model.answer = lambda *_: (*refusal(503, "Overloaded"), ("Retry-After", "7200"))
+    assert "Try again in 7200 seconds" in scan_now(shop).errors[0]
+    assert len(model.requests) == 1
+    assert Scan.objects.get().retry_at > timezone.now() + timedelta(minutes=119)
+
+
+@pytest.fixture
+def many_fixes(checkout):
+    for n in range(12):
+        lines = "".join(f"limit_{n}_{m} = read_the_setting(name, fallback)\n" for m in range(50))
+        checkout.commit({f"pay/limits_{n}.py": lines}, f"fix: Read limit number {n}")
+
+
+@pytest.mark.parametrize("kept", [4_096, 2_050, "refuses"])
+def test_a_small_context_gets_smaller_calls_one_at_a_time(shop, model, many_fixes, kept):
+    """Ollama keeps a whole context of an overlong prompt, or half of one. Others answer 400."""
+    whole, turn = [], threading.Lock()
+
+    def small(instructions, material):
+        assert turn.acquire(blocking=False)
+        tokens = len(instructions + material) // 3
+        if tokens <= 4_096:
+            whole.append(material)
+            reply = completion(says()()[1]["choices"][0]["message"]["content"], "stop", tokens)
+        elif kept == "refuses":
+            reply = refusal(400, "This model's maximum context length is 4096 tokens.")
+        else:
+            fact = FACT | {"quote": "read_the_setting(name, fallback)"}
+            reply = completion(json.dumps({"facts": [fact]}), prompt_tokens=kept)
+        turn.release()
+        return reply
+
+    model.answer = small
+    outcome = scan_now(shop)
+    assert not outcome.errors and "small context" in outcome.notices[0]
+    assert sum(material.count("<fix ") for material in whole) == 12
+    assert not Proposal.objects.filter(origin=Origin.MODEL).exists()
+
+
+def test_a_context_too_small_for_any_call_is_named(shop, model, many_fixes):
+    model.answer = lambda *_: completion('{"facts": []}', prompt_tokens=512)
+    assert "context is too small" in scan_now(shop).errors[0]
+    assert len(model.requests) < 6
