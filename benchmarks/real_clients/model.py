@@ -24,14 +24,18 @@ class Call:
 class MockModel(ThreadingHTTPServer):
     """Makes the scripted tool calls, one a turn, and keeps each turn's request."""
 
-    def __init__(self, script: Iterable[Call]) -> None:
+    def __init__(self, script: Iterable[Call], answer: str = DONE) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
-        self.script = iter(script)
+        self.script, self.answer = iter(script), answer
         self.turns: list[dict[str, Any]] = []
         # Whether the client is due to ask for a summary of the conversation.
         self.is_full = False
         self.url = f"http://127.0.0.1:{self.server_port}"
         threading.Thread(target=self.serve_forever, daemon=True).start()
+
+    def is_turn(self, request: dict[str, Any]) -> bool:
+        """A request without tools is the client's own business, such as naming the session."""
+        return any(part.get("tools") for part in [request, *request.get("input", [])])
 
     def __exit__(self, *error: object) -> None:
         self.shutdown()
@@ -49,16 +53,14 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_error(404)
             return
         call = None
-        # A request without tools is the client's own business, such as naming the session.
-        has_tools = any(part.get("tools") for part in [request, *request.get("input", [])])
         last = json.dumps((request.get("messages") or request.get("input") or [""])[-2:])
         if self.server.is_full and "summary" in last.lower():
             self.server.is_full = False
-        elif has_tools:
+        elif self.server.is_turn(request):
             self.server.turns.append(request)
             call = next(self.server.script, None)
             self.server.is_full |= call is not None and call.tokens > 1
-        events = stream(call, f"call_{uuid.uuid4().hex[:12]}")
+        events = stream(call, f"call_{uuid.uuid4().hex[:12]}", self.server.answer)
         whole = route.endswith(":generateContent")
         self.send_response(200)
         self.send_header("Content-Type", "application/json" if whole else "text/event-stream")
@@ -76,9 +78,9 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
 
-def _anthropic(call: Call | None, call_id: str) -> Events:
+def _anthropic(call: Call | None, call_id: str, text: str) -> Events:
     block: dict[str, Any] = {"type": "text", "text": ""}
-    delta = {"type": "text_delta", "text": DONE}
+    delta = {"type": "text_delta", "text": text}
     if call:
         block = {"type": "tool_use", "id": call_id, "name": call.tool, "input": {}}
         delta = {"type": "input_json_delta", "partial_json": json.dumps(call.arguments)}
@@ -95,11 +97,13 @@ def _anthropic(call: Call | None, call_id: str) -> Events:
     ]
 
 
-def _responses(call: Call | None, call_id: str) -> Events:
+def _responses(call: Call | None, call_id: str, text: str) -> Events:
     item: dict[str, Any]
     if call is None:
-        content = [{"type": "output_text", "text": DONE}]
+        content = [{"type": "output_text", "text": text}]
         item = {"type": "message", "role": "assistant", "content": content}
+    elif isinstance(call.arguments, dict):
+        item = {"type": "function_call", "name": call.tool, "arguments": json.dumps(call.arguments)}
     else:
         item = {"type": "custom_tool_call", "name": call.tool, "input": call.arguments}
     tokens = call.tokens if call else 1
@@ -111,8 +115,8 @@ def _responses(call: Call | None, call_id: str) -> Events:
     ]
 
 
-def _chat_completions(call: Call | None, call_id: str) -> Events:
-    delta: dict[str, Any] = {"role": "assistant", "content": None if call else DONE}
+def _chat_completions(call: Call | None, call_id: str, text: str) -> Events:
+    delta: dict[str, Any] = {"role": "assistant", "content": None if call else text}
     if call:
         function = {"name": call.tool, "arguments": json.dumps(call.arguments)}
         delta["tool_calls"] = [
@@ -125,14 +129,14 @@ def _chat_completions(call: Call | None, call_id: str) -> Events:
     return [chunk | {"choices": [choice], "usage": usage}]
 
 
-def _gemini(call: Call | None, call_id: str) -> Events:
-    part = {"functionCall": {"name": call.tool, "args": call.arguments}} if call else {"text": DONE}
+def _gemini(call: Call | None, call_id: str, text: str) -> Events:
+    part = {"functionCall": {"name": call.tool, "args": call.arguments}} if call else {"text": text}
     candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}
     usage = {"promptTokenCount": call.tokens if call else 1}
     return [{"candidates": [candidate], "usageMetadata": usage}]
 
 
-_FORMATS: dict[str, Callable[[Call | None, str], Events]] = {
+_FORMATS: dict[str, Callable[[Call | None, str, str], Events]] = {
     "/messages": _anthropic,
     "/responses": _responses,
     "/chat/completions": _chat_completions,
