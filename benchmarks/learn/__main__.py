@@ -36,11 +36,13 @@ def main() -> None:
         return added
 
     command(sets.messages, "file")
-    command(sets.document, "file").add_argument("clone", type=path, nargs="?")
+    document = command(sets.document, "file")
+    document.add_argument("clone", type=path, nargs="?", help="the repository that it concerns")
+    document.add_argument("--lesson", default="", help="what it teaches about code, if anything")
     command(sets.traps, "file", "clone")
     command(sets.application, "clone").add_argument("--calls", type=int, default=9)
     command(replay).add_argument("only", nargs="?", help="one set, such as traps")
-    command(judging.sheets)
+    command(judging.sheets, "messages")
     command(judging.score, "messages")
     options = vars(parser.parse_args())
     options.pop("function")(**options)

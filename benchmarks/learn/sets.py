@@ -36,9 +36,10 @@ def messages(out: Path, file: Path) -> None:
         case.save_prompts(case.plan("--from", "conversations"))
 
 
-def document(out: Path, file: Path, clone: Path | None) -> None:
+def document(out: Path, file: Path, clone: Path | None, lesson: str) -> None:
     case = Case(out / "documents" / file.stem)
     case.connect(clone)
+    (case.folder / "run/lesson.txt").write_text(lesson, "utf-8")
     case.save_prompts(case.plan(file))
 
 

@@ -14,7 +14,7 @@ from proposals.lessons import Lesson
 from contexts.content import parse_content, shorten
 from contexts.errors import Invalid
 from contexts.scope import covers, normalise_scope
-from contexts.values import MAX_EVIDENCE, MAX_SUMMARY, Content, Evidence, Kind, Source, fingerprint
+from contexts.values import MAX_EVIDENCE, MAX_SUMMARY, Content, Evidence, Kind, Source
 from ingestion.checks.fixes import borne_out
 from ingestion.learning.calls import Call
 from ingestion.learning.material import Piece
@@ -122,7 +122,7 @@ def _lesson(call: Call, claim: Mapping[str, Any], score: float) -> Lesson:
         # Evidence has no place for a file outside the repository.
         content = replace(content, why=f"{content.why} (From {first.attributes['name']})".strip())
     said = tuple(
-        replace(piece.said, typed=found.quote or "")
+        piece.said._replace(typed=found.quote or "")
         if found.source == Source.CONVERSATION
         else piece.said
         for piece, found in cited
@@ -132,7 +132,6 @@ def _lesson(call: Call, claim: Mapping[str, Any], score: float) -> Lesson:
         replace(content, evidence=evidence),
         score + min(_REPEAT_BONUS * (len(cited) - 1), _MAX_BONUS),
         call.task.source,
-        fingerprints=(fingerprint(content.summary),),
         excerpt=_excerpt(call, first, evidence[0]),
         said=said,
     )

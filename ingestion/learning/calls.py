@@ -8,13 +8,12 @@ from itertools import islice
 
 from ingestion.learning.layout import Layout
 from ingestion.learning.material import Material, Piece, Task, inert, tagged
+from proposals.lessons import SOURCES
 
 MAX_CHARACTERS = 50_000
 DEFAULT_CALLS = 40
 CHARACTERS_PER_TOKEN = 3.5
-# In the order in which they are served.
 PEOPLES_WORDS = ("conversations", "documents", "reviews")
-SOURCES = (*PEOPLES_WORDS, "fixes", "queue")
 # The list of files gets this part of a call.
 _LAYOUT_SHARE = 14
 # The tags around that list, and the widest number that a piece can have.

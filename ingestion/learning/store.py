@@ -41,7 +41,7 @@ class DatabaseStore:
             if findings.verdicts:
                 admit(repository, mined_proposals(repository).open().filter(refined=True))
             self.record(findings.answered)
-        created = [result.item.pk for result in results if result.created]
+        created = [item.pk for item, is_new in results if item and is_new]
         self._created += created
         tally.added += len(created)
         tally.repeated += len(results) - len(created)

@@ -13,7 +13,7 @@ from contexts.errors import UserError
 from contexts.models import Repository
 from ingestion.git import Snapshot, Worktree, find_worktree
 from ingestion.github.steps import github_link
-from ingestion.learning.calls import DEFAULT_CALLS, SOURCES, Call, plan_calls
+from ingestion.learning.calls import DEFAULT_CALLS, Call, plan_calls
 from ingestion.learning.layout import Layout
 from ingestion.learning.material import Material
 from ingestion.learning.run import Run, Store, Tally
@@ -36,6 +36,7 @@ from memory_site.management.outbox import ask_about_held
 from memory_site.management.repo_command import RepoCommand
 from memory_site.management.scan_progress import progress_bar
 from memory_site.management.terminal import agrees, at_terminal
+from proposals.lessons import SOURCES
 
 MAX_CALLS = 1_000
 
