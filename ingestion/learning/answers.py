@@ -8,11 +8,9 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any, NamedTuple
 
-from contexts.quotes import find_quote
-from proposals.lessons import Lesson
-
 from contexts.content import parse_content, shorten
 from contexts.errors import Invalid
+from contexts.quotes import find_quote
 from contexts.scope import covers, normalise_scope
 from contexts.values import MAX_EVIDENCE, MAX_SUMMARY, Content, Evidence, Kind, Source
 from ingestion.checks.fixes import borne_out
@@ -21,6 +19,7 @@ from ingestion.learning.material import Piece
 from ingestion.learning.model import ModelError
 from ingestion.miners.code import Code
 from proposals.candidate import Excerpt
+from proposals.lessons import Lesson
 from proposals.models import Proposal
 
 MAX_FACTS = 60

@@ -5,11 +5,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
-from proposals.lessons import Said
-
 from contexts.content import clean_verbatim, shorten
 from contexts.redaction import redact
 from contexts.values import Evidence
+from proposals.lessons import Said
 from proposals.models import Proposal
 
 # Prose is cut into sections of this many characters, which fit the smallest model.

@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 
 from django.db import transaction
-from proposals.lessons import submit_lessons
 
 from contexts.access import Actor
 from contexts.models import Repository
@@ -13,6 +12,7 @@ from ingestion.learning.answers import Findings
 from ingestion.learning.run import Tally
 from ingestion.learning.targets import answered_digests, mined_proposals
 from ingestion.models import Answered
+from proposals.lessons import submit_lessons
 from proposals.queue import admit
 from proposals.submission import rescore_proposal
 

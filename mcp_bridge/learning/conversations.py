@@ -7,11 +7,9 @@ from datetime import UTC, datetime
 from itertools import chain, islice
 from typing import NamedTuple
 
-from contexts.quotes import is_quotable
-from proposals.lessons import Said
-
 from contexts.content import clean_text
 from contexts.errors import UserError
+from contexts.quotes import is_quotable
 from contexts.values import Evidence, Source, fingerprint
 from ingestion.git import Worktree
 from ingestion.learning import prompts
@@ -20,6 +18,7 @@ from ingestion.learning.sources.documents import read_document
 from mcp_bridge.learning.state import read_state, state_file, write_state
 from mcp_bridge.transcripts.finding import Project, Transcript, find_transcripts, memory_notes
 from mcp_bridge.transcripts.reading import Message, Reader
+from proposals.lessons import Said
 
 TASK = Task("conversations", prompts.CONVERSATIONS, {3: 0.55, 4: 0.88, 5: 0.96}, max_pieces=200)
 REPLY_END = 300

@@ -3,13 +3,12 @@
 from collections.abc import Iterable
 from typing import Any
 
-from proposals.lessons import lesson_json
-
 from contexts.values import fingerprint
 from ingestion.learning.answers import Findings
 from ingestion.learning.run import Tally
 from mcp_bridge.learning.state import read_state, state_file, write_state
 from mcp_bridge.team_server import TeamServer
+from proposals.lessons import lesson_json
 
 # A lesson as the server takes it.
 Row = dict[str, Any]

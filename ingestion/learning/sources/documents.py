@@ -8,9 +8,9 @@ from html.parser import HTMLParser
 from pathlib import Path
 
 from charset_normalizer import from_bytes
-from contexts.quotes import is_quotable
 
 from contexts.errors import UserError
+from contexts.quotes import is_quotable
 from contexts.values import Evidence, Source
 from ingestion.git import Snapshot
 from ingestion.learning import prompts

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 
 from django.utils import timezone
-from proposals.lessons import Said
 
 from contexts.content import clean_text, one_line, shorten
 from contexts.errors import UserError
@@ -12,6 +11,7 @@ from contexts.values import Evidence, Source
 from ingestion.github.threads import ReviewedPull, review_threads
 from ingestion.learning import prompts
 from ingestion.learning.material import Ledger, Material, Piece, Task, inert, passage, tagged
+from proposals.lessons import Said
 
 TASK = Task("reviews", prompts.REVIEWS, {3: 0.45, 4: 0.86, 5: 0.95}, max_pieces=100)
 _DIFF_LINES = 8

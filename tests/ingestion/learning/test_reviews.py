@@ -1,8 +1,10 @@
+# GitHub's fixtures are imported.
+# ruff: noqa: F401, F811
 import json
 
 from ingestion.learning import prompts
 from proposals.models import Origin, Proposal
-from tests.ingestion.github.conftest import account, github, linked, scan, shop  # noqa: F401
+from tests.ingestion.github.conftest import account, github, linked, scan, shop
 from tests.model_server import completion, model_server
 
 GRACE = {"login": "grace", "type": "User"}
@@ -13,7 +15,7 @@ def test_a_repeated_request_is_one_proposal_and_no_pull_is_read_for_ever(
     github,
     shop,
     scan,
-    settings,  # noqa: F811
+    settings,
 ):
     for number, request in enumerate(ASKED):
         pull = shop.open_pull({f"pay/part{number}.py": "total = 1\n"}, "feat: Add a total")
