@@ -3,7 +3,7 @@
 Each of the first four commands writes the product's exact prompts, as OUT/SET/CASE/NN.prompt.txt.
 Save a model's reply to each as NN.answer.txt. `replay` serves the replies to a real run, and
 leaves its proposals in proposals.json. `sheets` writes what a judge needs, and `score` reads the
-verdicts.
+verdicts. `transcripts` needs no model.
 """
 
 import argparse
@@ -11,6 +11,7 @@ from pathlib import Path
 
 from benchmarks.learn import judging, sets
 from benchmarks.learn.cases import Case
+from benchmarks.learn.transcripts import transcripts
 
 
 def replay(out: Path, only: str) -> None:
@@ -44,6 +45,7 @@ def main() -> None:
     command(replay).add_argument("only", nargs="?", help="one set, such as traps")
     command(judging.sheets, "messages")
     command(judging.score, "messages")
+    command(transcripts).add_argument("megabytes", type=int, nargs="+")
     options = vars(parser.parse_args())
     options.pop("function")(**options)
 

@@ -1,6 +1,7 @@
 """One run of `learn` in a folder: its prompts, a model's answers beside them, and the proposals."""
 
 import json
+import re
 import shutil
 import subprocess
 from collections.abc import Callable
@@ -28,18 +29,24 @@ class Case:
         repo = GitRepo(self.checkout, remote=f"https://git.example.com/measured/{name}")
         repo.commit({"README.md": "A project.\n"})
         if not mine:
-            self._installation("keyless").run("connect", self.checkout)
+            self.installation("keyless").run("connect", self.checkout)
         if clone:
             objects = git(clone, "rev-parse", "--path-format=absolute", "--git-path", "objects")
             (self.checkout / ".git/objects/info/alternates").write_text(f"{objects}\n")
             repo.git("update-ref", "HEAD", git(clone, "rev-parse", commit))
         if mine:
-            self._installation("keyless").run("connect", self.checkout)
+            self.installation("keyless").run("connect", self.checkout)
+
+    def claude_folder(self) -> Path:
+        """Where Claude Code would keep its transcripts of the checkout."""
+        folder = self.home / ".claude/projects" / re.sub(r"[^A-Za-z0-9]", "-", str(self.checkout))
+        folder.mkdir(parents=True)
+        return folder
 
     def plan(self, *arguments: object) -> list[dict]:
         words = [*map(str, arguments), "--with", "endpoint"]
         (self.folder / "run/arguments.json").write_text(json.dumps(words))
-        return self._installation("keyless").json("learn", *words, "--dry-run", cwd=self.checkout)
+        return self.installation("keyless").json("learn", *words, "--dry-run", cwd=self.checkout)
 
     def save_prompts(self, calls: list[dict], wanted: Callable[[dict], bool] = bool) -> None:
         for number, call in enumerate(calls, 1):
@@ -60,7 +67,7 @@ class Case:
 
         shutil.rmtree(self.folder / "run/learned", ignore_errors=True)
         shutil.copytree(self.folder / "run/keyless", self.folder / "run/learned")
-        installation = self._installation("learned")
+        installation = self.installation("learned")
         arguments = json.loads((self.folder / "run/arguments.json").read_text())
         with model_server(recall) as model:
             settings = {"TEAMLORE_LLM_BASE_URL": model.url, "TEAMLORE_LLM_MODEL": "saved-answers"}
@@ -85,7 +92,7 @@ class Case:
     def _file(self, number: int, kind: str) -> Path:
         return self.folder / f"{number:02}.{kind}.txt"
 
-    def _installation(self, name: str) -> Installation:
+    def installation(self, name: str) -> Installation:
         installation = Installation(self.folder / "run" / name)
         installation.env = isolated(self.home) | {"TEAMLORE_HOME": str(installation.home)}
         return installation

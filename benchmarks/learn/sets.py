@@ -1,7 +1,6 @@
 """The sets that are measured. Each writes its cases under one folder."""
 
 import json
-import re
 from collections import defaultdict
 from pathlib import Path
 
@@ -21,8 +20,7 @@ def messages(out: Path, file: Path) -> None:
     for person in HELD_OUT_PEOPLE:
         case = Case(out / "messages" / person)
         case.connect(None)
-        folder = case.home / ".claude/projects" / re.sub(r"[^A-Za-z0-9]", "-", str(case.checkout))
-        folder.mkdir(parents=True)
+        folder = case.claude_folder()
         lines = (
             {
                 "type": "user",
