@@ -26,7 +26,6 @@ from proposals.models.proposal import ProposalQuerySet
 
 # How many of the busiest files are studied.
 STUDIED_FILES = 10
-_MIN_LINES = 20
 _INDEX_FILE = re.compile(r"(?:^|/)(?:__init__|index|mod)\.\w+$")
 _RECENT_COMMITS = 1_000
 _MIN_CHANGES = 3
@@ -75,7 +74,7 @@ def files_to_study(
 
 
 def _has_logic(path: str, text: str | None) -> bool:
-    if not text or text.count("\n") < _MIN_LINES or is_generated(path, text):
+    if not text or is_generated(path, text):
         return False
     # A file that only lists imports and exports changes often, and teaches nothing.
     return not _INDEX_FILE.search(path) or len(outline(path, text).symbols) >= 5

@@ -1,10 +1,15 @@
 """Questions that only a person at a terminal can answer."""
 
+import os
 import sys
+
+# These clients run their shell tool on a pseudo-terminal, and set a variable there.
+_AGENT_SHELLS = ("GEMINI_CLI", "CODEX_THREAD_ID")
 
 
 def at_terminal() -> bool:
-    return bool(sys.stdin and sys.stdin.isatty() and sys.stdout.isatty())
+    is_tty = bool(sys.stdin and sys.stdin.isatty() and sys.stdout.isatty())
+    return is_tty and not any(map(os.environ.get, _AGENT_SHELLS))
 
 
 def agrees(question: str, *, default: bool = True) -> bool:

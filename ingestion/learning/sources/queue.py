@@ -39,7 +39,7 @@ _BEFORE, _AFTER, _HEIGHT = 15, 30, 80
 _AROUND_PROSE = 6
 _MAX_COMMIT_MESSAGE = 2_000
 
-_MAX_CODE = 32_000
+_MIN_LINES, _MAX_CODE = 20, 32_000
 _COMMITS, _MAX_STUDIED_MESSAGE = 12, 600
 _MAX_KNOWN = 20
 
@@ -72,7 +72,8 @@ def busy_code(repository: Repository, snapshot: Snapshot) -> Material:
     def groups() -> Iterator[list[Piece]]:
         known = _summaries_by_path(repository)
         for path, _ in files_to_study(repository, snapshot):
-            yield [_file(repository, path, snapshot.text(path) or "", known[path])]
+            if (text := snapshot.text(path) or "").count("\n") >= _MIN_LINES:
+                yield [_file(repository, path, text, known[path])]
 
     return Material(FILES, groups())
 

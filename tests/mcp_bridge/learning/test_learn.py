@@ -51,7 +51,7 @@ def test_a_rule_said_twice_is_one_proposal_that_quotes_only_its_sentence(home, c
     assert "To Claude Code: 1 call, about" in said and "1 typed message" in said
     assert "Made 2 calls: 1 new, 1 already known." in said
     proposal = Proposal.objects.get()
-    assert (proposal.status, proposal.why, proposal.said) == ("pending", "", "said 2 times")
+    assert (proposal.status, proposal.why, proposal.times_said) == ("pending", "", 2)
     assert {(e["source"], e["quote"], e["verified"]) for e in proposal.evidence} == {
         ("conversation", RULE, True)
     }
