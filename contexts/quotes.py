@@ -9,7 +9,7 @@ from itertools import accumulate
 _MIN_QUOTE = 7
 _OMISSION = re.compile(r"\.\.\.|…")
 _WORD = re.compile(r"\w+|[<>=]")
-_OPENING = re.compile(r"[`'\"(\[@＠./-]{0,3}$")
+_OPENING = re.compile(r"[`'\"(\[@＠./-]{0,3}\Z")
 _CLOSING = re.compile(r"[^\w\s]{0,4}")
 
 
