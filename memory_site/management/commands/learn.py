@@ -104,7 +104,7 @@ class Command(RepoCommand):
     def _local(self) -> tuple[Repository, Worktree | None]:
         self.actor.require_on(self.repository, Right.PROPOSE)
         root = self.located.root
-        return self.repository, root and find_worktree(root)
+        return self.repository, find_worktree(root) if root else None
 
     def _on_server(self, server: TeamServer) -> tuple[Repository, Worktree]:
         if wanted := [name for name in self.options["sources"] or () if name in NEED_DATABASE]:
