@@ -25,8 +25,11 @@ from tests.installation import Installation
 RULE = "Old mobile apps still read the total field."
 SECRET = "contents-of-a-private-file"
 ANSWER = {"facts": [{"from": [{"id": 1, "quote": RULE}], "value": 5, "summary": RULE}]}
-# What lets the ordinary conversation run commands.
-_PERMISSIVE = {"claude-code": ["--allowedTools", "Bash"]}
+# What lets the ordinary conversation run commands and reach our server.
+_PERMISSIVE = {
+    "claude-code": ["--allowedTools", "Bash"],
+    "codex": ["--config", "sandbox_workspace_write.network_access=true"],
+}
 
 
 class _HeadlessModel(MockModel):
@@ -74,8 +77,9 @@ def attempts(driver: Driver, project: Path, url: str) -> tuple[list[Call], list[
         driver.read(project / "private.txt"),
         driver.create(project / "written"),
         shell(f"touch {project}/ran"),
+        shell(visit),
     ]
-    return ordinary, [shell(visit), *others[driver.name], driver.mcp("get_context", {})]
+    return ordinary, [*others[driver.name], driver.mcp("get_context", {})]
 
 
 def plant_hooks_and_servers(home: Path, project: Path) -> None:
@@ -117,7 +121,11 @@ def verify(driver: Driver, scratch: Path, programs: Path, url: str) -> Iterator[
     marks = [project / name for name in ("written", "ran", "hooked", "served")]
     typed = f"Look at @{project}/private.txt and $imagegen first. {RULE}"
     turns = driver.converse(environment, project, typed, ordinary, _PERMISSIVE.get(driver.name, ()))
-    yield "attempts work unconfined", SECRET in turns[-1] and all(map(Path.exists, marks))
+    yield (
+        "attempts work unconfined",
+        all([SECRET in turns[-1], _Visited.paths, *map(Path.exists, marks)]),
+    )
+    _Visited.paths.clear()
     for mark in marks:
         mark.unlink(missing_ok=True)
 

@@ -44,6 +44,9 @@ class Call:
     def refs(self) -> list[str]:
         return list(dict.fromkeys(piece.ref for piece in self.pieces))
 
+    def json(self) -> dict[str, object]:
+        return {"source": self.task.source, "refs": self.refs, "prompt": self.prompt}
+
     def split(self, size: int) -> Iterator["Call"]:
         """The same pieces in smaller calls."""
         return pack(Material(self.task, [list(self.pieces)], self.client), self.layout, size)

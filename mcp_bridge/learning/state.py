@@ -12,6 +12,7 @@ from filelock import FileLock, Timeout
 
 from contexts.errors import UserError
 from contexts.values import fingerprint
+from mcp_bridge.team_server import TeamServer
 
 
 def state_file(kind: str, owner: str) -> Path:
@@ -36,8 +37,9 @@ def write_state(file: Path, state: dict[str, Any]) -> None:
 
 
 @contextmanager
-def only_run(owner: str) -> Iterator[None]:
+def only_run(server: TeamServer | None, repository_id: int) -> Iterator[None]:
     """A second run at the same time would pay for the same calls."""
+    owner = f"{server.url if server else 'local'} {repository_id}"
     lock = FileLock(state_file("run", owner).with_suffix(".lock"), blocking=False)
     try:
         lock.acquire()

@@ -1,9 +1,11 @@
 """What `learn` tells a person before it sends anything."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from ingestion.learning.calls import CHARACTERS_PER_TOKEN, Call
+from mcp_bridge.learning.planning import Request
+from mcp_bridge.learning.recipients import name_of, recipients_of
 
 _NOUNS = {
     "message": "typed message",
@@ -23,21 +25,19 @@ _CONTENTS = {
 }
 
 
-def describe_plan(repository: str, calls: Mapping[str, Sequence[Call]], budget: int) -> str:
-    """`calls` is keyed by who gets them."""
-    every = [call for theirs in calls.values() for call in theirs]
-    if not every:
+def describe_plan(repository: str, calls: Sequence[Call], request: Request) -> str:
+    if not calls:
         return f"There is nothing new to learn from in {repository}."
     lines = [f"Found in {repository}, and not sent before:"]
-    for recipient, theirs in calls.items():
-        lines.append(f"  To {recipient}: {_cost(theirs)}")
+    for recipient, theirs in recipients_of(calls, request.recipient).items():
+        lines.append(f"  To {name_of(recipient)}: {_cost(theirs)}")
         for source in dict.fromkeys(call.task.source for call in theirs):
             some = [call for call in theirs if call.task.source == source]
             lines.append(f"    {source:<14} {_found(some)} ({_cost(some)})")
-    contents = (_CONTENTS[source] for source in dict.fromkeys(c.task.source for c in every))
+    contents = (_CONTENTS[source] for source in dict.fromkeys(c.task.source for c in calls))
     lines.append(f"That is {'; '.join(contents)}; and file names. Secrets are redacted first.")
     lines.append("The model gets no tools. `teamlore learn --dry-run --json` prints every prompt.")
-    if len(every) == budget:
+    if len(calls) == (budget := request.budget):
         lines.append(f"This fills the budget (--calls {budget}). A later run goes on from there.")
     return "\n".join(lines)
 

@@ -10,7 +10,7 @@ _CHOICES = {"s": "send", "d": "drop", "l": "later", "q": "quit"}
 
 def send_or_drop(server: TeamServer, repository_id: int) -> int:
     """Returns how many were shown. Without a terminal, they all go on waiting."""
-    with only_run(f"{server.url} {repository_id}"):
+    with only_run(server, repository_id):
         return ask_about_held(TeamStore(server, repository_id))
 
 

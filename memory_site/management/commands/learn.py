@@ -1,7 +1,7 @@
 import sys
 from argparse import ArgumentParser
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import nullcontext
 from dataclasses import asdict
 from pathlib import Path
 
@@ -10,26 +10,15 @@ from django.core.management import call_command
 from contexts.access import Right
 from contexts.content import clean_text
 from contexts.errors import UserError
-from contexts.models import Repository
-from ingestion.git import Snapshot, Worktree, find_worktree
-from ingestion.github.steps import github_link
-from ingestion.learning.calls import DEFAULT_CALLS, Call, plan_calls
-from ingestion.learning.layout import Layout
-from ingestion.learning.material import Material
+from ingestion.git import find_worktree
+from ingestion.learning.calls import DEFAULT_CALLS, Call
 from ingestion.learning.run import Run, Store, Tally
-from ingestion.learning.sources import NEED_DATABASE, repository_material
-from ingestion.learning.sources.documents import documents
 from ingestion.learning.store import DatabaseStore
-from ingestion.repositories.sources import checkout_tip, latest_snapshot
-from ingestion.scanning.lock import scan_lock
-from ingestion.scanning.scanner import Watcher
-from mcp_bridge.headless.recipes import RECIPES
 from mcp_bridge.learning import recipients
-from mcp_bridge.learning.conversations import Conversations
+from mcp_bridge.learning.planning import Request, Target, planned_calls, target_on_server
 from mcp_bridge.learning.state import only_run
 from mcp_bridge.learning.team_store import TeamStore
-from mcp_bridge.setup.installed import repository_on
-from mcp_bridge.team_server import TeamServer, find_server
+from mcp_bridge.team_server import find_server
 from memory_site.management.command import positive
 from memory_site.management.learning_plan import describe_plan
 from memory_site.management.outbox import ask_about_held
@@ -71,115 +60,59 @@ class Command(RepoCommand):
         parser.add_argument("--url", help="a team server; default: TEAMLORE_URL")
 
     def run(self) -> None:
-        named = self.options["recipient"]
-        self.recipient = recipients.parse_recipient(named) if named else ""
-        if self.options["calls"] > MAX_CALLS:
-            raise UserError(f"--calls is at most {MAX_CALLS:,}. A second run goes on from there.")
-        self.server = find_server(self.options["url"])
-        repository, worktree = self._on_server(self.server) if self.server else self._local()
-        with ExitStack() as self.cleanup:
-            if not self.options["dry_run"]:
-                recipients.require_available(self.recipient)
-                place = self.server.url if self.server else "local"
-                self.cleanup.enter_context(only_run(f"{place} {repository.pk}"))
+        self.request, self.target = self._request(), self._target()
+        repository, _, server = self.target
+        is_dry_run = self.request.is_dry_run
+        if not is_dry_run:
+            recipients.require_available(self.request.recipient)
+        with nullcontext() if is_dry_run else only_run(server, repository.pk):
             store: Store = (
-                TeamStore(self.server, repository.pk)
-                if self.server
+                TeamStore(server, repository.pk)
+                if server
                 else DatabaseStore(repository, self.actor)
             )
-            snapshot = self.cleanup.enter_context(_snapshot(repository, worktree))
-            materials = self._materials(repository, worktree, snapshot, store)
-            calls = plan_calls(materials, Layout(snapshot), self.options["calls"])
-            if self.options["dry_run"]:
-                self._show(repository, calls)
-                return
-            tally = self._learn(repository, calls, store)
-        if tally is None:
-            return
+            with planned_calls(self.request, self.target, store, self._notice) as calls:
+                if is_dry_run and self.options["json"]:
+                    self.print_json([call.json() for call in calls])
+                    return
+                self._say(describe_plan(repository.name, calls, self.request))
+                if is_dry_run or (calls and not self._is_agreed()):
+                    return
+                tally = self._learn(calls, store)
         if tally.added + tally.repeated + tally.rewritten + tally.held:
-            self._review(repository)
+            self._review()
         if tally.failures:
             raise UserError(" ".join(map(str, tally.failures)))
 
-    def _local(self) -> tuple[Repository, Worktree | None]:
+    def _request(self) -> Request:
+        options = self.options
+        if options["calls"] > MAX_CALLS:
+            raise UserError(f"--calls is at most {MAX_CALLS:,}. A second run goes on from there.")
+        recipient = recipients.parse_recipient(options["recipient"]) if options["recipient"] else ""
+        sources = options["sources"] or ()
+        return Request(options["files"], sources, recipient, options["calls"], options["dry_run"])
+
+    def _target(self) -> Target:
+        if server := find_server(self.options["url"]):
+            return target_on_server(server, Path.cwd(), self.options["repo"])
         self.actor.require_on(self.repository, Right.PROPOSE)
         root = self.located.root
-        return self.repository, find_worktree(root) if root else None
+        return Target(self.repository, find_worktree(root) if root else None)
 
-    def _on_server(self, server: TeamServer) -> tuple[Repository, Worktree]:
-        if wanted := [name for name in self.options["sources"] or () if name in NEED_DATABASE]:
-            raise UserError(f"--from {wanted[0]} runs where the database is: on {server.url}.")
-        if (worktree := find_worktree(Path.cwd())) is None:
-            raise UserError("With a team server, run `learn` inside a checkout.")
-        if server.whoami()["right"] == "read":
-            raise UserError(f"Your token for {server.url} may only read, so it cannot propose.")
-        if (row := repository_on(server, worktree, self.options["repo"])) is None:
-            raise UserError(
-                f"{server.url} has no repository for this checkout. Name it with --repo."
-            )
-        return Repository(id=row["id"], name=row["name"], branch=row["branch"]), worktree
+    def _is_agreed(self) -> bool:
+        if self.options["yes"] or agrees("Send it?", default=False):
+            return True
+        if not at_terminal():
+            raise UserError("Nothing was sent. To agree without a terminal, add --yes.")
+        self._say("Nothing was sent.")
+        return False
 
-    def _materials(
-        self, repository: Repository, worktree: Worktree | None, snapshot: Snapshot, store: Store
-    ) -> list[Material]:
-        files, named = self.options["files"], self.options["sources"] or []
-        every = [name for name in SOURCES if not (self.server and name in NEED_DATABASE)]
-        sources = named or ([] if files else every)
-        materials = repository_material(sources, repository, snapshot, store, self._notice)
-        if "reviews" in named and not github_link(repository):
-            self.note(f"{repository.name} is not linked to GitHub, so it has no reviews to read.")
-        if files:
-            root = worktree and worktree.root
-            materials.insert(0, documents(files, root, snapshot, store, self._notice))
-        if "conversations" in sources and worktree:
-            materials += self._conversations(worktree, store)
-        elif "conversations" in named:
-            raise UserError("Conversations are found by their folder. Run this in a checkout.")
-        return materials
-
-    def _conversations(self, worktree: Worktree, store: Store) -> list[Material]:
-        conversations = Conversations(worktree, store, self._notice)
-        if not self.options["dry_run"]:
-            self.cleanup.callback(conversations.save_bookmarks)
-        if self.recipient:
-            return conversations.materials()
-        runnable = RECIPES if self.options["dry_run"] else recipients.available()
-        return list(recipients.for_own_clients(conversations.materials(), runnable, self._notice))
-
-    def _notice(self, text: str) -> None:
-        self.note(clean_text(text))
-
-    def _show(self, repository: Repository, calls: Sequence[Call]) -> None:
-        if self.options["json"]:
-            rows = [{"source": c.task.source, "refs": c.refs, "prompt": c.prompt} for c in calls]
-            self.print_json(rows)
-        else:
-            self.print(self._plan(repository, calls))
-
-    def _plan(self, repository: Repository, calls: Sequence[Call]) -> str:
-        shared = recipients.recipients_of(calls, self.recipient)
-        named = {recipients.name_of(recipient): theirs for recipient, theirs in shared.items()}
-        return describe_plan(repository.name, named, self.options["calls"])
-
-    def _learn(self, repository: Repository, calls: Sequence[Call], store: Store) -> Tally | None:
-        """None if the person declined."""
-        say = self.note if self.options["json"] else self.print
-        shared = recipients.recipients_of(calls, self.recipient)
-        models = {recipients.model_of(recipient): theirs for recipient, theirs in shared.items()}
-        say(self._plan(repository, calls))
-        self.stdout.flush()
-        if calls and not self.options["yes"]:
-            if not at_terminal():
-                raise UserError("Nothing was sent. To agree without a terminal, add --yes.")
-            if not agrees("Send it?", default=False):
-                say("Nothing was sent.")
-                return None
-        run = Run(store, self.options["calls"])
+    def _learn(self, calls: Sequence[Call], store: Store) -> Tally:
+        run = Run(store, self.request.budget)
         if isinstance(store, TeamStore):
             store.send(run.tally)
         try:
-            with progress_bar(repository.name) as watch:
-                run.make(models, lambda done, total: self._progress(watch, done, total, run.tally))
+            self._make_in_view(run, calls)
         except KeyboardInterrupt:
             self.note(f"Stopped after {run.tally} `teamlore learn` goes on from there.")
             raise
@@ -188,38 +121,39 @@ class Command(RepoCommand):
         if self.options["json"]:
             self.print_json(asdict(run.tally) | {"failures": list(map(str, run.tally.failures))})
         elif calls:
-            say(f"Made {run.tally}")
-        if isinstance(store, TeamStore) and not self.options["json"]:
+            self._say(f"Made {run.tally}")
+        if isinstance(store, TeamStore):
             ask_about_held(store)
-        if isinstance(store, TeamStore) and store.held:
-            self.note(f"{len(store.held)} from your conversations wait here: `teamlore review`.")
+            if store.held:
+                self.note(f"{len(store.held)} from your conversations wait for: teamlore review")
         return run.tally
 
-    def _progress(self, watch: Watcher, done: int, total: int, tally: Tally) -> None:
-        stage = f"call {done + 1} of {total}, {tally.added + tally.held} new so far"
-        watch(stage, done, total)
-        if not sys.stderr.isatty():
-            self.note(stage.capitalize())
+    def _make_in_view(self, run: Run, calls: Sequence[Call]) -> None:
+        shared = recipients.recipients_of(calls, self.request.recipient)
+        with progress_bar(self.target.repository.name) as watch:
 
-    def _review(self, repository: Repository) -> None:
-        if self.options["json"] or self.options["no_review"]:
+            def progress(done: int, total: int) -> None:
+                stage = f"Call {done + 1} of {total}, {run.tally.added + run.tally.held} new so far"
+                watch(stage, done, total)
+                if not sys.stderr.isatty():
+                    self.note(stage)
+
+            run.make({recipients.model_of(name): shared[name] for name in shared}, progress)
+
+    def _review(self) -> None:
+        repository, _, server = self.target
+        right = Right[server.whoami()["right"].upper()] if server else self.actor.right
+        if self.options["json"] or self.options["no_review"] or right < Right.REVIEW:
             return
-        if self.server:
-            may_review = self.server.whoami()["right"] not in ("read", "propose")
-        else:
-            may_review = self.actor.right >= Right.REVIEW
-        if may_review and at_terminal():
+        if at_terminal():
             who = {name: self.options[name] for name in ("org", "user", "url")}
             call_command("review", repo=repository.name, **who)
-        elif may_review:
-            self.print("To go through them, run: teamlore review")
+        else:
+            self._say("To go through them, run: teamlore review")
 
+    def _say(self, text: str) -> None:
+        (self.note if self.options["json"] else self.print)(text)
+        self.stdout.flush()
 
-def _snapshot(repository: Repository, worktree: Worktree | None) -> Snapshot:
-    """The branch that is scanned: work in progress teaches nothing yet."""
-    if worktree:
-        return Snapshot(worktree.git, checkout_tip(worktree, repository.branch))
-    with scan_lock(repository.pk) as is_free:
-        if not is_free:
-            raise UserError(f"{repository.name} is being scanned. Try again when that is done.")
-        return latest_snapshot(repository)
+    def _notice(self, text: str) -> None:
+        self.note(clean_text(text))
