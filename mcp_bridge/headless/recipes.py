@@ -99,7 +99,8 @@ class Codex(Recipe):
             and "removed" not in row
             and not self._CONNECTION_FEATURES.search(row[0])
         ]
-        self.servers = [server["name"] for server in _objects(query("mcp", "list", "--json"))]
+        servers = _objects(query("mcp", "list", "--json"))
+        self.servers = [server["name"] for server in servers if "name" in server]
 
     def arguments(self) -> list[str]:
         servers = ", ".join(f"{json.dumps(name)} = {{enabled = false}}" for name in self.servers)

@@ -140,12 +140,14 @@ def gemini_projects() -> Iterator[tuple[Path, str]]:
 
 def memory_notes(project: Project) -> list[Path]:
     """Claude Code's. The index repeats the notes, so it counts only where it is all there is."""
-    notes: list[Path] = []
-    for folder in project.folders_named_for_it(_home(CLAUDE_HOME) / "projects"):
-        files = sorted(folder.glob("memory/*.md"))
-        if files and project.alone_has_slug(folder.name):
-            notes += [file for file in files if file.name != "MEMORY.md"] or files
-    return notes
+    named = project.folders_named_for_it(_home(CLAUDE_HOME) / "projects")
+    folders = [folder / "memory" for folder in named if project.alone_has_slug(folder.name)]
+    # Moved by the user's settings instead, the folder would hold every project's notes.
+    with suppress(OSError, ValueError, LookupError, TypeError, RuntimeError):
+        settings = json.loads((project.roots[0] / ".claude/settings.local.json").read_bytes())
+        folders.append(Path(settings["autoMemoryDirectory"]).expanduser())
+    files = [file for folder in folders for file in sorted(folder.glob("*.md"))]
+    return [file for file in files if file.name != "MEMORY.md"] or files
 
 
 def _home(template: str) -> Path:

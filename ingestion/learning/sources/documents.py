@@ -4,6 +4,7 @@ import json
 import os
 import re
 from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 from html.parser import HTMLParser
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from charset_normalizer import from_bytes
 
 from contexts.errors import UserError
 from contexts.quotes import is_quotable
+from contexts.redaction import REDACTED, redact
 from contexts.values import Evidence, Source
 from ingestion.git import Snapshot
 from ingestion.learning import prompts
@@ -159,6 +161,14 @@ def _json_text(text: str) -> str:
 def _strings(value: object) -> Iterator[str]:
     if isinstance(value, str):
         yield value
-    elif isinstance(value, list | dict):
-        for inner in value.values() if isinstance(value, dict) else value:
+    elif isinstance(value, list):
+        for inner in value:
             yield from _strings(inner)
+    elif isinstance(value, dict):
+        yield from _strings([inner for key, inner in value.items() if not _names_a_secret(key)])
+
+
+@lru_cache(maxsize=1_000)
+def _names_a_secret(key: str) -> bool:
+    """Without its key, a passphrase would pass for prose."""
+    return REDACTED in redact(f'{key} = "x7Kq!2mZp9"')

@@ -75,8 +75,7 @@ def fixes(snapshot: Snapshot, ledger: Ledger) -> Material:
 
 
 def _key(fix: _Fix) -> str:
-    """Not its hash, which a rebase changes."""
-    return f"fix {fix.commit.date.timestamp():.0f} {fix.commit.subject} {sorted(fix.names)}"
+    return f"fix {fix.commit.hash}"
 
 
 def _standing_fixes(snapshot: Snapshot) -> list[_Fix]:

@@ -176,8 +176,11 @@ def test_memory_notes_are_read_but_never_as_typed_words(home, checkout):
     (memory / "MEMORY.md").write_text("- [INDEX](api.md) of notes")
     (memory / "api.md").write_bytes(f"\ufeff---\r\ntype: project\r\n---\r\nRule: {RULE}".encode())
     (memory / "me.md").write_text("---\nname: me\ntype: user\n---\nPERSONAL: new to Python")
+    checkout.write({".claude/settings.local.json": '{"autoMemoryDirectory": "~/moved"}'})
+    append(home / "moved/more.md", "MOVED by a setting")
     learn("--yes")
     [call] = calls_made(home)
+    assert "MOVED" in call["prompt"]
     assert "INDEX" not in call["prompt"] and "PERSONAL" not in call["prompt"]
     assert Proposal.objects.get().evidence[0]["source"] == "agent"
 
