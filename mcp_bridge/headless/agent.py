@@ -17,7 +17,7 @@ from mcp_bridge.headless.recipes import RECIPES, Failed, Recipe, Unconfined
 
 TIMEOUT_SECONDS = 600
 _UNKNOWN_OPTION = re.compile(
-    r"(?:unknown|unexpected|unrecognized) (?:option|argument|feature|(?:sub)?command|configuration)",
+    r"(?:unknown|unexpected|unrecognized) (?:option|argument|feature|(?:sub)?command|config)",
     re.IGNORECASE,
 )
 

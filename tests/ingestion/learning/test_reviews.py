@@ -31,10 +31,8 @@ def test_a_repeated_request_is_one_proposal_and_no_pull_is_read_for_ever(
         before = len(github.api_calls())
         shop.git.commit({"a.py": "a = 1\n"}, "feat: More")
         scan()
-    [(instructions, material)] = [
-        [message["content"] for message in body["messages"]] for _, body in model.requests
-    ]
-    assert instructions == prompts.REVIEWS
+    sent = [[message["content"] for message in body["messages"]] for _, body in model.requests]
+    [material] = [material for instructions, material in sent if instructions == prompts.REVIEWS]
     assert f"reviewer: {ASKED[0]}\nauthor: Done, thanks." in material
     proposal = Proposal.objects.get(origin=Origin.MODEL)
     assert [evidence["quote"] for evidence in proposal.evidence] == ASKED

@@ -164,7 +164,8 @@ SLACK = [{"user": "U1", "ts": "1.2", "text": "Café first, always", "blocks": [{
         ("a.json", json.dumps(SLACK, indent=2).encode("utf-8-sig")),
         (
             "a.jsonl",
-            b'\n{"password": "horse battery"}\r\n\r\n{"body": {"content": "<p>Caf\\u00e9 first, always</p>"}}\n',
+            b'\n{"password": "horse battery"}\r\n\r\n'
+            b'{"body": {"content": "<p>Caf\\u00e9 first, always</p>"}}\n',
         ),
     ],
 )
