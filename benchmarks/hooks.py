@@ -1,10 +1,12 @@
-"""Time `teamlore hook` beside a bare script that does the least that any hook must.
+"""Time `teamlore hook` beside Python's own start, and see that it answers under load.
 
-python -m benchmarks.hooks [--contexts 10000] [--runs 20]
+python -m benchmarks.hooks [--contexts 10000] [--runs 30] [--no-vectors]
 """
 
 import argparse
 import json
+import math
+import os
 import shutil
 import statistics
 import subprocess
@@ -13,6 +15,8 @@ import sysconfig
 import time
 import uuid
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from pathlib import Path
 
 from benchmarks.harness import Scratch, milliseconds_since, print_table, scratch
@@ -22,19 +26,12 @@ from tests.installation import Installation
 HOOK = [shutil.which("teamlore", path=sysconfig.get_path("scripts")), "hook", "claude-code"]
 PER_FILE = 3
 _GAVE_UP_MS = 1_400
-ONE_QUERY = """
-import os, django
-os.environ["DJANGO_SETTINGS_MODULE"] = "memory_site.settings.core"
-django.setup()
-from contexts.models import Context
-print(Context.objects.first().summary)
-"""
-ONE_REQUEST = """
-import json, sys, urllib.request
-print(json.load(urllib.request.urlopen(sys.argv[1] + "/healthz"))["status"])
-"""
+BARE = [sys.executable, "-c", "import json, socket"]
+_AT_ONCE, _ROUNDS = 24, 5
 _TOPICS = ["retries", "invoices", "locks", "sessions", "uploads", "quotas", "exports"]
 PROMPT = "Rotate the webhook signature secret"
+# It shares no word with the context that it must bring.
+BY_MEANING = "Send customers a text message when their parcel ships"
 
 # From the number of a run: the payload, and what the reply must contain ("" for silence).
 Case = Callable[[int], tuple[dict[str, object], str]]
@@ -47,7 +44,12 @@ def _file(number: int) -> str:
 def contexts(count: int) -> Iterator[dict[str, object]]:
     yield {"kind": "convention", "summary": "Money is a whole number of cents"}
     yield {"kind": "decision", "summary": f"{PROMPT} yearly", "scope_paths": ["hooks/"]}
-    for n in range(count - 2):
+    yield {
+        "kind": "constraint",
+        "summary": "SMS notifications about deliveries go out only during daytime",
+        "scope_paths": ["notify/"],
+    }
+    for n in range(count - 3):
         yield {
             "kind": "constraint",
             "summary": f"Rule {n} keeps {_TOPICS[n % len(_TOPICS)]} consistent",
@@ -56,7 +58,7 @@ def contexts(count: int) -> Iterator[dict[str, object]]:
         }
 
 
-def cases(checkout: Path) -> dict[str, Case]:
+def cases(checkout: Path, *, by_meaning: bool = False) -> dict[str, Case]:
     session = uuid.uuid4().hex
 
     def event(name: str, suffix: object = "", **fields: object) -> dict[str, object]:
@@ -68,7 +70,7 @@ def cases(checkout: Path) -> dict[str, Case]:
             "PostToolUse", tool_name="Read", tool_input={"file_path": f"{checkout}/{path}"}
         )
 
-    return {
+    by_words: dict[str, Case] = {
         "A file with three new contexts": lambda n: (read(_file(n)), f"Rule {n * PER_FILE} "),
         "A file with nothing to say": lambda n: (read("README.md"), ""),
         "A shell command that reads nothing": lambda n: (
@@ -76,14 +78,15 @@ def cases(checkout: Path) -> dict[str, Case]:
             "",
         ),
         "The briefing": lambda n: (event("SessionStart", n), "cents"),
-        "A prompt with a strong match": lambda n: (
-            event("UserPromptSubmit", n, prompt=PROMPT),
-            "yearly",
-        ),
+        "The end of a turn": lambda n: (event("Stop", stop_hook_active=False), ""),
+        "A prompt, by words": lambda n: (event("UserPromptSubmit", n, prompt=PROMPT), "yearly"),
     }
+    meant: Case = lambda n: (event("UserPromptSubmit", n, prompt=BY_MEANING), "daytime")  # noqa: E731
+    return by_words | ({"A prompt, by meaning": meant} if by_meaning else {})
 
 
-def timed(command: Sequence[object], place: Scratch, payload: object, expect: str) -> float:
+def spawn(command: Sequence[object], place: Scratch, payload: object) -> tuple[str, float]:
+    """Its output, and the milliseconds from its start to its end."""
     started = time.perf_counter()
     done = subprocess.run(
         list(map(str, command)),
@@ -92,42 +95,76 @@ def timed(command: Sequence[object], place: Scratch, payload: object, expect: st
         input=json.dumps(payload),
         capture_output=True,
         text=True,
+        check=True,
     )
-    elapsed = milliseconds_since(started)
-    # On a busy machine a hook may reach its time limit, which then stands as its time.
-    if done.returncode == 0 and not done.stdout and elapsed > _GAVE_UP_MS:
-        return elapsed
-    if done.returncode or expect not in done.stdout or (done.stdout and not expect):
-        raise SystemExit(f"{payload} got {done.stdout!r}, not {expect!r}. {done.stderr}")
+    return done.stdout, milliseconds_since(started)
+
+
+def timed(command: Sequence[object], place: Scratch, payload: object, expect: str) -> float:
+    """Infinite for a hook that gave up."""
+    output, elapsed = spawn(command, place, payload)
+    if not output and elapsed > _GAVE_UP_MS:
+        return math.inf
+    if expect not in output or (output and not expect):
+        raise SystemExit(f"{payload} got {output!r}, not {expect!r}.")
     return elapsed
 
 
 def compare(
-    place: Scratch, checkout: Path, hook: list[object], bare: list[object], runs: int
-) -> Iterator[list[object]]:
+    title: str, place: Scratch, hook: list[object], every: dict[str, Case], runs: int
+) -> None:
     """The two take turns, so that a busy machine slows both alike."""
-    times: dict[str, list[tuple[float, float]]] = {}
-    every = cases(checkout)
-    for run in range(runs + 1):
-        for name, case in every.items():
-            pair = timed(hook, place, *case(run)), timed(bare, place, {}, "\n")
-            times.setdefault(name, []).append(pair)
-    for name, pairs in times.items():
-        ours, theirs = (statistics.median(column) for column in zip(*pairs[1:], strict=True))
-        yield [name, round(ours), round(theirs), ours / theirs]
+    rows = []
+    for name, case in every.items():
+        pairs = [(timed(hook, place, *case(n)), spawn(BARE, place, {})[1]) for n in range(runs)]
+        ours, bare = (statistics.median(column) for column in zip(*pairs, strict=True))
+        answered = sum(elapsed < math.inf for elapsed, _ in pairs)
+        rows.append([name, f"{ours:.0f}", f"{bare:.0f}", ours / bare, f"{answered} of {runs}"])
+    print_table([title, "Hook, ms", "Python, ms", "Ratio", "In time"], rows)
+    print()
+
+
+def under_load(place: Scratch, checkout: Path, hook: list[object]) -> None:
+    """One conversation reads many files at once, while other processes keep every core busy."""
+    times: list[float] = []
+    with ExitStack() as stack, ThreadPoolExecutor(_AT_ONCE) as pool:
+        for _ in range(os.cpu_count() or 1):
+            busy = stack.enter_context(subprocess.Popen([sys.executable, "-c", "while True: pass"]))
+            stack.callback(busy.kill)
+        for _ in range(_ROUNDS):
+            reads = map(cases(checkout)["A file with three new contexts"], range(_AT_ONCE))
+            times += pool.map(lambda read: timed(hook, place, *read), reads)
+    answered = [elapsed for elapsed in times if elapsed < math.inf]
+    print(f"{_AT_ONCE} at once, {_ROUNDS} times, with every core busy: {len(answered)} answered,")
+    print(f"the slowest in {max(answered, default=math.inf):.0f} ms.\n")
+
+
+def measure(
+    title: str, place: Scratch, checkout: Path, options: argparse.Namespace, *url: str
+) -> None:
+    hook: list[object] = [*HOOK, *url]
+    with place.server(checkout, *url):
+        # As long as a person takes to type a first prompt.
+        time.sleep(options.wait)
+        every = cases(checkout, by_meaning=options.vectors)
+        compare(f"{title}, with run_mcp", place, hook, every, options.runs)
+        under_load(place, checkout, hook)
+    compare(f"{title}, by itself", place, hook, cases(checkout), options.runs // 3)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description="Time the hook.")
     parser.add_argument("--contexts", type=int, default=10_000)
-    parser.add_argument("--runs", type=int, default=20)
+    parser.add_argument("--runs", type=int, default=30)
+    parser.add_argument("--wait", type=float, default=10, help="seconds before the first hook")
+    parser.add_argument("--no-vectors", dest="vectors", action="store_false", help="embed nothing")
     options = parser.parse_args()
     with scratch() as place:
         checkout = place.connect_empty("acme/shop")
         place.approve(contexts(options.contexts), "--repo", "acme/shop")
-        bare = [sys.executable, "-c", ONE_QUERY]
-        header = ["Hook, ms", "Bare script, ms", "Ratio"]
-        print_table(["Local", *header], compare(place, checkout, HOOK, bare, options.runs))
+        if options.vectors:
+            place.run("reindex", "--missing")
+        measure("Local", place, checkout, options)
 
         token = place.run("token", "create", "benchmark").strip()
         server = Installation(place.env["TEAMLORE_HOME"])
@@ -136,10 +173,7 @@ def main() -> None:
             # The token is read from its file, as after a real setup.
             place.env = place.env | dict.fromkeys(("HOME", "XDG_CONFIG_HOME"), str(place.folder))
             place.run("setup", "--client", "codex", "--url", url, "--token", token, cwd=checkout)
-            hook, bare = [*HOOK, "--url", url], [sys.executable, "-c", ONE_REQUEST, url]
-            print_table(
-                ["Team server", *header], compare(place, checkout, hook, bare, options.runs)
-            )
+            measure("Team server", place, checkout, options, "--url", url)
 
 
 if __name__ == "__main__":
