@@ -17,6 +17,7 @@ from pathlib import Path
 
 from benchmarks.real_clients.drivers import DRIVERS, Driver
 from benchmarks.real_clients.stage import FACTS, MODES, Stage
+from mcp_bridge.hooks import MARKER
 
 Result = tuple[str, bool]
 
@@ -27,7 +28,7 @@ def delivery(stage: Stage, driver: Driver) -> Iterator[Result]:
     script = [
         driver.read(project / "pay/client.py"),
         driver.read(project / "pay/client.py"),
-        driver.create(project / "orders/new.py"),
+        driver.create(project / "orders/new.py", "new"),
         driver.mcp("get_context", {"paths": ["mail/send.py"]}),
     ]
     first, read, again, edited, asked = stage.converse(driver, "Say hello.", script)
@@ -70,9 +71,20 @@ def notebook(stage: Stage, writer: Driver, reader: Driver) -> Iterator[Result]:
     yield f"notebook of {writer.name}", note in stage.converse(reader, "Say hello.", [])[0]
 
 
+def violation(stage: Stage, driver: Driver) -> Iterator[Result]:
+    """The model writes a forbidden line and never mends it, so the turn must go on just once."""
+    file = stage.project / "jobs/nightly.py"
+    first, edited, *more = stage.converse(driver, "Say hello.", [driver.create(file, "utcnow()")])
+    file.unlink()
+    place = "jobs/nightly.py:1"
+    yield "violation", place not in first and place in edited
+    is_handed_back = len(more) == 1 and more[0].count(place) > edited.count(place)
+    yield "end of turn", is_handed_back and MARKER in more[0]
+
+
 def outage(stage: Stage, driver: Driver) -> Iterator[Result]:
     file = stage.project / f"orders/{driver.name}.py"
-    stage.converse(driver, "Say hello.", [driver.create(file)])
+    stage.converse(driver, "Say hello.", [driver.create(file, "new")])
     yield "edit with the server down", file.exists()
 
 
@@ -81,6 +93,9 @@ def verify(stage: Stage, driver: Driver) -> Iterator[Result]:
     if stage.has_hooks(driver):
         yield from compaction(stage, driver)
         yield from notebook(stage, DRIVERS[DRIVERS.index(driver) - 1], driver)
+    # Checks need the checkout, which a client's own HTTP hook does not show the server.
+    if stage.mode != "pasted":
+        yield from violation(stage, driver)
 
 
 def main() -> None:

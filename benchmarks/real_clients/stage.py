@@ -23,8 +23,21 @@ FACTS = {
     "asked": "Mail leaves through the outbox table",
     "prompt": "The webhook signature secret rotates with a day of overlap",
 }
+_CHECKED = {
+    "kind": "convention",
+    "summary": "Jobs never call utcnow",
+    "scope_paths": ["jobs/"],
+    "checks": [{"type": "forbid", "pattern": r"utcnow\("}],
+}
 _SCOPES = {"read": "pay/client.py", "edit": "orders/", "asked": "mail/", "prompt": "hooks/"}
-_FILES = ("README.md", "pay/client.py", "orders/models.py", "mail/send.py", "hooks/verify.py")
+_FILES = (
+    "README.md",
+    "pay/client.py",
+    "orders/models.py",
+    "mail/send.py",
+    "hooks/verify.py",
+    "jobs/hourly.py",
+)
 
 
 class Stage:
@@ -79,7 +92,7 @@ class Stage:
             for name, fact in FACTS.items()
         )
         file = self.home / "facts.jsonl"
-        file.write_text("\n".join(map(json.dumps, rows)), encoding="utf-8")
+        file.write_text("\n".join(map(json.dumps, [*rows, _CHECKED])), encoding="utf-8")
         installation.run("connect", self.project)
         installation.run("import_contexts", file, "--approve", cwd=self.project)
 

@@ -1,11 +1,10 @@
 """One run of a hook, from its input to its output, in its own process or in `run_mcp`."""
 
 import json
-import os
 import threading
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any
 
 from contexts.errors import UserError
 from mcp_bridge.clients import CLIENTS
@@ -13,24 +12,11 @@ from mcp_bridge.hooks import missed, payloads
 from mcp_bridge.hooks.payloads import CHECK, COMPACTED, END_OF_TURN, PROMPT, RESTART, START, Event
 
 if TYPE_CHECKING:
-    from ingestion.git.worktree import Worktree
+    from mcp_bridge.hooks.answering import Knowledge
 
 OPTIONS = ("--url", "--home", "--repo", "--org", "--user", "--end-of-turn")
 # Past this many characters further events wait for the next hook. Clients accept 10,000.
-_FULL = 4_500
-
-
-class Told(NamedTuple):
-    text: str
-    # It was matched by words alone, and will be worth matching again once the model has loaded.
-    is_partial: bool = False
-
-
-class Knowledge(Protocol):
-    """This machine's database, or a team server."""
-
-    def ask(self, worktree: "Worktree", event: Event, repo: str, deadline: float) -> Told | None:
-        """None if the checkout is not connected. `deadline` is on the monotonic clock."""
+_FULL = 3_400
 
 
 class HookCall:
@@ -49,11 +35,8 @@ class HookCall:
         # Still to answer, and those that this run will leave to the next.
         self._events: list[Event] = []
         self._deferred: list[Event] = []
-        if (
-            self._name not in CLIENTS
-            or self.options.keys() - OPTIONS
-            or "" in self.options.values()
-        ):
+        is_known = self._name in CLIENTS and self.options.keys() <= {*OPTIONS}
+        if not (is_known and all(self.options.values())):
             arguments = " ".join([self._name, *map(" ".join, self.options.items())])
             self._error = UserError(f"Its arguments are not understood: {arguments}")
             return
@@ -70,12 +53,11 @@ class HookCall:
     def has_failed(self) -> bool:
         return self._error is not None and not self._texts
 
-    def run(self, knowledge: Callable[[], Knowledge], deadline: float) -> None:
+    def run(self, knowledge: Callable[[], "Knowledge"], deadline: float) -> None:
+        """`deadline` is on the monotonic clock. Nothing here enforces it."""
         try:
             if self._events and self._prepare():
-                source = knowledge()
-                while self._answer_next(source, deadline):
-                    pass
+                self._answer(knowledge, deadline)
         except Exception as error:
             self._error = error
         self._is_done = True
@@ -95,10 +77,10 @@ class HookCall:
         for event in left + self._deferred:
             if event.kind != END_OF_TURN and event.misses < missed.MOST_MISSES:
                 missed.keep(self._state, event._replace(is_late=True))
-        text = "\n\n".join(dict.fromkeys(self._texts))
-        return (
-            json.dumps(payloads.reply(self._client, self._payload, text)).encode() if text else b""
+        fields = self._texts and payloads.reply(
+            self._client, self._payload, "\n\n".join(dict.fromkeys(self._texts))
         )
+        return json.dumps(fields).encode() if fields else b""
 
     def _check_output(self) -> bytes:
         if self._error:
@@ -121,44 +103,37 @@ class HookCall:
         with self._lock:
             if self._is_finished:
                 return False
-            # Clients pass on no context from the other events.
-            takes_context = events[0].kind not in (END_OF_TURN, COMPACTED, CHECK)
-            late = list(missed.take(self._state, events[0].conversation)) if takes_context else []
-            self._events = sorted(events + late, key=_urgency)
+            own = events[0]
+            late = [] if own.kind == CHECK else list(missed.take(self._state, own.conversation))
+            # Clients pass on no context from these.
+            if own.kind in (END_OF_TURN, COMPACTED):
+                self._deferred, late = late, []
+            self._events = sorted(late + events, key=_urgency)
         return True
 
-    def _answer_next(self, knowledge: Knowledge, deadline: float) -> bool:
-        event = self._events[0]
-        answers = self._answer(knowledge, event, deadline)
-        with self._lock:
-            if self._is_finished:
-                return False
-            self._texts += [told.text for told in answers if told.text]
-            if any(told.is_partial for told in answers):
-                self._deferred.append(event._replace(id=f"{event.id}+"))
-            del self._events[0]
-            return bool(self._events) and sum(map(len, self._texts)) < _FULL
+    def _answer(self, knowledge: Callable[[], "Knowledge"], deadline: float) -> None:
+        from mcp_bridge.hooks.answering import Answerer
 
-    def _answer(self, knowledge: Knowledge, event: Event, deadline: float) -> list[Told]:
-        from contexts.paths import plain_path
-        from mcp_bridge.hooks.checkout import placements
-
-        here = os.path.realpath(plain_path(self._folders[0])) + os.sep
-        answers = []
-        for number, candidates in enumerate(placements(event)):
-            for worktree, placed in candidates:
-                # `--repo` names the checkout that the agent works in, and no other.
-                is_own = here.startswith(f"{worktree.root}{os.sep}")
-                repo = self.options.get("--repo", "") if is_own else ""
-                placed = placed._replace(id=f"{event.id}.{number}")
-                if told := knowledge.ask(worktree, placed, repo, deadline):
-                    answers.append(told)
-                    break
-        return answers
+        repo = self.options.get("--repo", "")
+        answerer = Answerer(knowledge, deadline, self._state, self._folders[0], repo)
+        while self._events and sum(map(len, self._texts)) < _FULL:
+            event = self._events[0]
+            if event.kind == END_OF_TURN:
+                told = answerer.end_turn(event, self._deferred)
+            else:
+                told = answerer.answer(event)
+            with self._lock:
+                if self._is_finished:
+                    return
+                self._texts += filter(None, [told.text])
+                self._deferred += [event._replace(id=f"{event.id}+")] if told.is_partial else []
+                del self._events[0]
 
 
 def _urgency(event: Event) -> int:
-    """A fresh start comes first, then the hook's own event, and the slowest last."""
+    """The hook's own event comes before missed ones, except those that change its answer."""
     if event.kind in (RESTART, COMPACTED):
         return 0
-    return 1 if not event.is_late else 3 if event.kind == PROMPT else 2
+    if event.tool.edited or not event.is_late:
+        return 1
+    return 3 if event.kind == PROMPT else 2

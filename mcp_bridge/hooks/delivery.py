@@ -110,7 +110,6 @@ def deliver(
     `is_dropped` is asked once the text is ready. If it will not be sent, nothing counts as told.
     """
     if event.kind == CHECK:
-        answer_exact(actor, located, Query())
         return located.repository.name
     while True:
         ledger = Ledger(actor, event.conversation)
@@ -127,7 +126,8 @@ def deliver(
         told = with_reply(before, event.id, reply.told[len(before) :])
         if told == ledger.told or _record_unless_locked(ledger.record, told):
             break
-    count_served(reply.served)
+    # A reply that is given again was counted the first time.
+    count_served(reply.served if event.kind == RESTART else set(reply.served) - set(ledger.told))
     if reply.briefs:
         with suppress(OperationalError):
             reply.parts += _reviews_waiting(actor, located)

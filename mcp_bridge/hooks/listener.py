@@ -15,7 +15,8 @@ from pathlib import Path
 from typing import Any
 
 from mcp_bridge.hooks import channel
-from mcp_bridge.hooks.call import HookCall, Knowledge
+from mcp_bridge.hooks.answering import Knowledge
+from mcp_bridge.hooks.call import HookCall
 
 logger = logging.getLogger(__name__)
 

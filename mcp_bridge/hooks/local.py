@@ -17,7 +17,8 @@ from ingestion.repositories.locate import (
     locate_checkout,
 )
 from mcp_bridge.answers import answer_exact
-from mcp_bridge.hooks.call import Told
+from mcp_bridge.checking.local import LocalChecks, checks_version
+from mcp_bridge.hooks.answering import Told
 from mcp_bridge.hooks.delivery import deliver
 from mcp_bridge.hooks.payloads import Event
 from mcp_bridge.hooks.seen import Sight
@@ -63,7 +64,10 @@ class LocalKnowledge:
         if not self._warm:
             with suppress(OperationalError):
                 save_counts()
-        return Told(text, is_partial)
+        has_checks = checks_version(actor, located.repository)
+        return Told(
+            text, is_partial, LocalChecks(actor, located.repository) if has_checks else None
+        )
 
 
 class WarmUp:

@@ -2,9 +2,9 @@
 
 import json
 import time
+import zlib
 from collections.abc import Iterator
 from contextlib import suppress
-from hashlib import blake2b
 from pathlib import Path
 
 from mcp_bridge.hooks.payloads import Event
@@ -56,7 +56,7 @@ def timeouts_since(state: Path, since: float) -> list[tuple[int, str]]:
 
 
 def _prefix(conversation: str) -> str:
-    return blake2b(ascii(conversation).encode(), digest_size=8).hexdigest() + "-"
+    return f"{zlib.crc32(ascii(conversation).encode()):x}-"
 
 
 def _append(file: Path, text: str) -> None:

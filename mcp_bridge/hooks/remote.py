@@ -1,20 +1,24 @@
 """Have a team server answer an event. No Django, and nothing of a file but its name."""
 
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from ingestion.git.worktree import Worktree
-from mcp_bridge.hooks.call import Told
+from mcp_bridge.hooks.answering import Told
 from mcp_bridge.hooks.payloads import CHECK, Event
-from mcp_bridge.hooks.seen import Quote, Sight
 from mcp_bridge.team_server import TeamServer
+
+if TYPE_CHECKING:
+    from mcp_bridge.checking.watch import CheckSource
 
 ROUTE = "/hooks/event"
 _TIMEOUT_SECONDS = 10
 
 
 class RemoteKnowledge:
-    def __init__(self, server: TeamServer) -> None:
-        self._server = server
+    def __init__(self, server: TeamServer, state: str) -> None:
+        """`state` is the folder for what is fetched."""
+        self._server, self._state = server, Path(state)
 
     def ask(self, worktree: Worktree, event: Event, repo: str, deadline: float) -> Told | None:
         # A global hook also runs in private projects, whose prompts are not the server's business.
@@ -22,10 +26,19 @@ class RemoteKnowledge:
             return None
         reply = self._post(event, repo, can_look=True)
         if reply and reply.get("look_for"):
+            from mcp_bridge.hooks.seen import Quote, Sight
+
             sight = Sight(worktree.root, event)
             lines = {key: sight.line_of(Quote(*quote)) for key, quote in reply["look_for"].items()}
             reply = self._post(event, repo, seen={key: n for key, n in lines.items() if n})
-        return Told(reply["text"]) if reply else None
+        return Told(reply["text"], checks=self._checks(reply.get("checks"))) if reply else None
+
+    def _checks(self, version: str | None) -> "CheckSource | None":
+        if not version:
+            return None
+        from mcp_bridge.checking.remote import ServerChecks
+
+        return ServerChecks(self._server, version, self._state)
 
     def _post(self, event: Event, repo: str, **more: object) -> dict[str, Any] | None:
         """None if the checkout is not connected there."""

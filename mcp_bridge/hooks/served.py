@@ -18,6 +18,7 @@ from ingestion.repositories.locate import (
     locate_remote_checkout,
     resolve_repository,
 )
+from mcp_bridge.checking.local import checks_version
 from mcp_bridge.clients import CLIENTS
 from mcp_bridge.hooks import payloads
 from mcp_bridge.hooks.checkout import before_moving
@@ -65,7 +66,8 @@ def answer_event(actor: Actor, body: Mapping[str, Any]) -> dict[str, Any]:
         raise NotFound("This checkout is not connected.")
     if body.get("can_look") is not True and "seen" not in body:
         return {"text": _deliver_unseen(actor, located, event)}
-    return _deliver_with_help(actor, located, event, _lines(body) if "seen" in body else None)
+    reply = _deliver_with_help(actor, located, event, _lines(body) if "seen" in body else None)
+    return reply | {"checks": checks_version(actor, located.repository)}
 
 
 def _deliver_with_help(

@@ -16,7 +16,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, NoReturn
 
-    from mcp_bridge.hooks.call import HookCall, Knowledge
+    from mcp_bridge.hooks.answering import Knowledge
+    from mcp_bridge.hooks.call import HookCall
 
 # Leaves room for the interpreter's own start within two seconds.
 TIME_LIMIT = 1.7
@@ -106,7 +107,7 @@ class _Hook:
         if server := find_server(self._options.get("--url")):
             from mcp_bridge.hooks.remote import RemoteKnowledge
 
-            return RemoteKnowledge(server)
+            return RemoteKnowledge(server, self._request["state"])
         _start_django(self._options.get("--home"))
         from mcp_bridge.hooks.local import LocalKnowledge
 

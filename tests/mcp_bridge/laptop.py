@@ -6,9 +6,11 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+from contextlib import contextmanager
 
+from mcp_bridge.hooks import channel
 from tests.gitrepo import GitRepo
-from tests.installation import Installation
+from tests.installation import Installation, eventually
 
 REMOTE = "https://git.example.com/acme/shop.git"
 CHARGE = "A charge is never retried without its idempotency key"
@@ -24,6 +26,10 @@ if "--url" in sys.argv:
 {first}
 cli.main()
 """
+# For `hook`: its time is up while it starts Django.
+SLOW = (
+    "hook.TIME_LIMIT = 1; hook._GRACE_SECONDS = 60; hook._start_django = lambda _: time.sleep(60)"
+)
 
 
 def laptop(folder, database=None):
@@ -82,3 +88,15 @@ def hook(machine, payload, *arguments, env=None, first=""):
     )
     assert (done.returncode, done.stderr) == (0, "")
     return done.stdout
+
+
+def announced(machine):
+    return [fields for _, fields in channel.listeners(str(machine.home / "hooks"))]
+
+
+@contextmanager
+def run_mcp(machine, repo, *arguments):
+    command = [*machine.command, "run_mcp", *arguments]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, env=machine.env, cwd=repo) as process:
+        eventually(lambda: announced(machine))
+        yield process

@@ -4,6 +4,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 
 from contexts.errors import Invalid
+from mcp_bridge.hooks import channel
 from mcp_bridge.hooks.listener import answering_hooks
 from mcp_bridge.team_server import TeamServer, find_server
 from memory_site.management import command
@@ -47,8 +48,9 @@ class Command(command.Command):
         from mcp_bridge.relay import Relay
 
         relay = Relay(server, Path.cwd(), self.options["repo"], self._groups())
-        knowledge = RemoteKnowledge(server)
-        with answering_hooks(self.options["url"] or "", lambda options: knowledge):
+        url = self.options["url"] or ""
+        knowledge = RemoteKnowledge(server, channel.settings(url, "")[0])
+        with answering_hooks(url, lambda options: knowledge):
             relay.serve(sys.stdin.buffer, sys.stdout.buffer)
 
     def _groups(self) -> list[str]:

@@ -6,29 +6,33 @@ import os
 import signal
 import socket
 import stat
-import subprocess
 import threading
 import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 
 from mcp_bridge.hooks import channel
-from mcp_bridge.hooks.call import Told
+from mcp_bridge.hooks.answering import Told
 from mcp_bridge.hooks.listener import answering_hooks
 from tests.gitrepo import GitRepo
-from tests.installation import eventually
-from tests.mcp_bridge.laptop import CENTS, CHARGE, hook, laptop, load_knowledge, read_payload, shop
+from tests.mcp_bridge.laptop import (
+    CENTS,
+    CHARGE,
+    SLOW,
+    announced,
+    hook,
+    laptop,
+    load_knowledge,
+    read_payload,
+    run_mcp,
+    shop,
+)
 
 # The hook then cannot answer by itself.
 BARE = "sys.modules.update(dict.fromkeys(['json', 'typing', 'pathlib', 'django']))"
-# Its time is up while it starts Django.
-SLOW = (
-    "hook.TIME_LIMIT = 1; hook._GRACE_SECONDS = 60; hook._start_django = lambda _: time.sleep(60)"
-)
 
 
 @pytest.fixture(scope="module")
@@ -42,18 +46,6 @@ def world(tmp_path_factory, _migrated_home):
 @pytest.fixture
 def session():
     return uuid.uuid4().hex
-
-
-def announced(machine):
-    return [fields for _, fields in channel.listeners(str(machine.home / "hooks"))]
-
-
-@contextmanager
-def run_mcp(machine, repo, *arguments):
-    command = [*machine.command, "run_mcp", *arguments]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, env=machine.env, cwd=repo) as process:
-        eventually(lambda: announced(machine))
-        yield process
 
 
 def test_run_mcp_answers_hooks_over_a_private_socket_until_it_ends(world, session):

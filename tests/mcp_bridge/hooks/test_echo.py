@@ -61,7 +61,9 @@ def tell(request, owner, repository, checkout):
         worktree = find_worktree(checkout.path)
         if request.param == "team":
             return (
-                RemoteKnowledge(InProcess("http://127.0.0.1", "t")).ask(worktree, event, "", 0).text
+                RemoteKnowledge(InProcess("http://127.0.0.1", "t"), "")
+                .ask(worktree, event, "", 0)
+                .text
             )
         sight, located = Sight(worktree.root, event), Located(repository, worktree.root)
         return deliver(owner, located, event, lambda _, q: sight.line_of(q), by_meaning=False)

@@ -156,7 +156,7 @@ def test_a_prompt_is_not_sent_from_a_checkout_that_the_server_does_not_know():
             return 404, {"detail": "This checkout is not connected."}
 
     event = Event(PROMPT, "codex", "c", ("diary.md",), "Edit diary.md, my secret")
-    assert RemoteKnowledge(Unaware("http://127.0.0.1", "token")).ask(None, event, "", 0) is None
+    assert RemoteKnowledge(Unaware("http://127.0.0.1", "token"), "").ask(None, event, "", 0) is None
     assert "diary" not in str(sent)
 
 

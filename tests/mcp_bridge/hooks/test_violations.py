@@ -1,0 +1,88 @@
+"""An edit that violates a check, through the real hook, alone and beside `run_mcp`."""
+
+import json
+import uuid
+from contextlib import ExitStack
+
+import pytest
+
+from mcp_bridge.hooks import MARKER
+from tests.mcp_bridge.laptop import SLOW, hook, laptop, load_knowledge, run_mcp, shop
+
+RULE = "Times are aware of their zone"
+OLD = "first = utcnow()\n"
+
+
+@pytest.fixture(scope="module")
+def world(tmp_path_factory, _migrated_home):
+    folder = tmp_path_factory.mktemp("violations")
+    machine, repo = laptop(folder, _migrated_home), shop(folder)
+    repo.commit({"jobs/a.py": OLD})
+    load_knowledge(machine, repo)
+    checks = [{"type": "forbid", "pattern": r"utcnow\("}]
+    row = {"kind": "convention", "summary": RULE, "scope_paths": ["jobs/"], "checks": checks}
+    machine.run("import_contexts", "-", "--approve", cwd=repo, input=json.dumps(row))
+    return machine, repo
+
+
+class Conversation:
+    def __init__(self, machine, repo, *options):
+        self.machine, self.repo, self.options = machine, repo, options
+        self.session = uuid.uuid4().hex
+        repo.write({"jobs/a.py": OLD})
+        self.send("SessionStart")
+
+    def send(self, name, *options, first="", **fields):
+        payload = {"hook_event_name": name, "session_id": self.session, "cwd": str(self.repo)}
+        arguments = ("claude-code", *self.options, *options)
+        return hook(self.machine, json.dumps(payload | fields), *arguments, first=first)
+
+    def write(self, text, **options):
+        self.repo.write({"jobs/a.py": text})
+        tool_input = {"file_path": "jobs/a.py", "content": text}
+        return self.send("PostToolUse", tool_name="Write", tool_input=tool_input, **options)
+
+    def stop(self, *options, active=False):
+        return json.loads(self.send("Stop", *options, stop_hook_active=active) or "{}")
+
+
+@pytest.mark.parametrize("way", ["by itself", "run_mcp", "team server"])
+def test_a_violation_is_named_after_the_edit_and_handed_back_once(world, way, tmp_path):
+    machine, repo = world
+    with ExitStack() as stack:
+        options = ()
+        if way == "run_mcp":
+            stack.enter_context(run_mcp(machine, repo))
+        elif way == "team server":
+            options = ("--url", stack.enter_context(machine.serve()))
+            token = machine.run("token", "create", "hook").stdout.strip()
+            machine = laptop(tmp_path)
+            machine.env["TEAMLORE_TOKEN"] = token
+        agent = Conversation(machine, repo, *options)
+        assert agent.stop() == {}
+
+        reply = agent.write(f"{OLD}second = utcnow()\n")
+        assert "jobs/a.py:2" in reply
+        assert "jobs/a.py:1" not in reply
+        assert "decision" not in json.loads(reply)
+        assert agent.stop("--end-of-turn", "off") == agent.stop(active=True) == {}
+
+        handed_back = agent.stop()
+        assert handed_back["decision"] == "block"
+        assert handed_back["reason"].startswith(MARKER)
+        assert RULE in handed_back["reason"]
+        assert agent.stop() == {}
+
+
+def test_what_was_mended_lets_the_turn_end(world):
+    agent = Conversation(*world)
+    assert "jobs/a.py:2" in agent.write(f"{OLD}second = utcnow()\n")
+    agent.write(f"{OLD}second = now(UTC)\n")
+    assert agent.stop() == {}
+
+
+@pytest.mark.parametrize("following", ["Stop", "UserPromptSubmit"])
+def test_an_edit_whose_hook_ran_out_of_time_is_still_checked(world, following):
+    agent = Conversation(*world)
+    assert agent.write(f"{OLD}second = utcnow()\n", first=SLOW) == ""
+    assert "jobs/a.py:2" in agent.send(following, prompt="Thanks.")
