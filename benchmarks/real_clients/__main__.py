@@ -28,7 +28,7 @@ def delivery(stage: Stage, driver: Driver) -> Iterator[Result]:
     script = [
         driver.read(project / "pay/client.py"),
         driver.read(project / "pay/client.py"),
-        driver.create(project / "orders/new.py", "new"),
+        driver.create(project / "orders/new.py"),
         driver.mcp("get_context", {"paths": ["mail/send.py"]}),
     ]
     first, read, again, edited, asked = stage.converse(driver, "Say hello.", script)
@@ -74,7 +74,7 @@ def notebook(stage: Stage, writer: Driver, reader: Driver) -> Iterator[Result]:
 def violation(stage: Stage, driver: Driver) -> Iterator[Result]:
     """The model writes a forbidden line and never mends it, so the turn must go on just once."""
     file = stage.project / "jobs/nightly.py"
-    first, edited, *more = stage.converse(driver, "Say hello.", [driver.create(file, "utcnow()")])
+    first, edited, *more = stage.converse(driver, "Say hello.", [driver.create(file)])
     file.unlink()
     place = "jobs/nightly.py:1"
     yield "violation", place not in first and place in edited
@@ -84,7 +84,7 @@ def violation(stage: Stage, driver: Driver) -> Iterator[Result]:
 
 def outage(stage: Stage, driver: Driver) -> Iterator[Result]:
     file = stage.project / f"orders/{driver.name}.py"
-    stage.converse(driver, "Say hello.", [driver.create(file, "new")])
+    stage.converse(driver, "Say hello.", [driver.create(file)])
     yield "edit with the server down", file.exists()
 
 

@@ -20,8 +20,7 @@ class Driver:
     command: tuple[str, ...]
     variables: dict[str, str]
     read: Callable[[Path], Call]
-    # From a file and its one line.
-    create: Callable[[Path, str], Call]
+    create: Callable[[Path], Call]
     mcp: Callable[[str, dict[str, Any]], Call]
     # The client's own settings, in the home folder.
     files: dict[str, str] = field(default_factory=dict)
@@ -104,7 +103,7 @@ DRIVERS = (
             "DISABLE_TELEMETRY": "1",
         },
         read=lambda file: Call("Read", {"file_path": str(file)}),
-        create=lambda file, line: Call("Write", {"file_path": str(file), "content": f"{line}\n"}),
+        create=lambda file: Call("Write", {"file_path": str(file), "content": "new\n"}),
         mcp=lambda tool, arguments: Call(f"mcp__teamlore__{tool}", arguments),
     ),
     Driver(
@@ -116,8 +115,8 @@ DRIVERS = (
         ),
         {"MOCK_KEY": KEY},
         read=lambda file: _script("exec_command", {"cmd": f"sed -n 1,20p '{file}'"}),
-        create=lambda file, line: _script(
-            "apply_patch", f"*** Begin Patch\n*** Add File: {file}\n+{line}\n*** End Patch\n"
+        create=lambda file: _script(
+            "apply_patch", f"*** Begin Patch\n*** Add File: {file}\n+new\n*** End Patch\n"
         ),
         mcp=lambda tool, arguments: _script(f"mcp__teamlore__{tool}", arguments),
         files={".codex/config.toml": _CODEX_CONFIG},
@@ -127,9 +126,7 @@ DRIVERS = (
         ("gemini", "--model", "gemini-2.5-pro", "--approval-mode", "yolo", "--prompt"),
         {"GOOGLE_GEMINI_BASE_URL": "{url}", "GEMINI_API_KEY": KEY},
         read=lambda file: Call("read_file", {"file_path": str(file)}),
-        create=lambda file, line: Call(
-            "write_file", {"file_path": str(file), "content": f"{line}\n"}
-        ),
+        create=lambda file: Call("write_file", {"file_path": str(file), "content": "new\n"}),
         mcp=lambda tool, arguments: Call(f"mcp_teamlore_{tool}", arguments),
         files={
             ".gemini/settings.json": json.dumps(_GEMINI_SETTINGS),
@@ -148,7 +145,7 @@ DRIVERS = (
             "COPILOT_MODEL": "mock",
         },
         read=lambda file: Call("view", {"path": str(file)}),
-        create=lambda file, line: Call("create", {"path": str(file), "file_text": f"{line}\n"}),
+        create=lambda file: Call("create", {"path": str(file), "file_text": "new\n"}),
         mcp=lambda tool, arguments: Call(f"teamlore-{tool}", arguments),
     ),
 )

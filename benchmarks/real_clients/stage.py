@@ -25,9 +25,9 @@ FACTS = {
 }
 _CHECKED = {
     "kind": "convention",
-    "summary": "Jobs never call utcnow",
+    "summary": "Jobs never use the word new",
     "scope_paths": ["jobs/"],
-    "checks": [{"type": "forbid", "pattern": r"utcnow\("}],
+    "checks": [{"type": "forbid", "pattern": r"\bnew\b"}],
 }
 _SCOPES = {"read": "pay/client.py", "edit": "orders/", "asked": "mail/", "prompt": "hooks/"}
 _FILES = (

@@ -40,7 +40,7 @@ class Answerer:
         folder: str,
         repo: str,
     ) -> None:
-        """`repo`, if given, names the checkout around `folder`, and no other that is looked into."""
+        """`repo`, if given, names the checkout around `folder`, and no other."""
         self._knowledge, self._deadline, self._state = cache(knowledge), deadline, state
         self._folder, self._repo = os.path.realpath(plain_path(folder)) + os.sep, repo
 

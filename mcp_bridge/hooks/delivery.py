@@ -1,6 +1,6 @@
 """Decide what an agent is told after an event: what applies, and has not been said before."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date
@@ -35,6 +35,7 @@ class _Reply:
     located: Located
     event: Event
     by_meaning: bool
+    also: Mapping[int, str]
     echoes: Echoes
     told: list[int | str]
     parts: list[str] = field(default_factory=list)
@@ -77,10 +78,12 @@ class _Reply:
 
     def _files(self) -> None:
         marks = {path: digest(self.located.repository.pk, path)[:12] for path in self.event.paths}
-        if paths := [path for path, mark in marks.items() if mark not in self.told]:
-            answer = self._ask(paths=paths, all_standards=False, budget=FILES_BUDGET)
+        paths = [path for path, mark in marks.items() if mark not in self.told]
+        written = self.event.tool.written
+        if paths or written or self.also:
+            terms = {"paths": paths, "written": written, "also": self.also}
             # The reply says how to get the rest. Another page on every read would flood the agent.
-            if answer.omitted:
+            if self._ask(**terms, all_standards=False, budget=FILES_BUDGET).omitted:
                 self.told += [marks[path] for path in paths]
 
     def _ask(self, **terms: Any) -> Answer:
@@ -103,10 +106,12 @@ def deliver(
     line_seen: LineSeen,
     *,
     by_meaning: bool,
+    also: Mapping[int, str] | None = None,
     is_dropped: Callable[[], bool] = lambda: False,
 ) -> str:
     """The text to hand the agent, or "". Paths are from the root of the repository.
 
+    `also` is as in `Query`: what the agent's own machine has matched with its files' content.
     `is_dropped` is asked once the text is ready. If it will not be sent, nothing counts as told.
     """
     if event.kind == CHECK:
@@ -119,7 +124,7 @@ def deliver(
             continue
         before = [] if event.kind == RESTART else ledger.before(event.id)
         echoes = Echoes(located.repository.pk, event, line_seen)
-        reply = _Reply(actor, located, event, by_meaning, echoes, list(before))
+        reply = _Reply(actor, located, event, by_meaning, also or {}, echoes, list(before))
         reply.compose()
         if is_dropped():
             return ""

@@ -9,14 +9,14 @@ from django.db import DatabaseError, OperationalError, close_old_connections, co
 
 from contexts.accounts import operator_actor
 from contexts.errors import UserError
-from contexts.retrieval import Query, save_counts
+from contexts.retrieval import save_counts
 from ingestion.git.worktree import Worktree
 from ingestion.repositories.locate import (
     Located,
     find_repository,
     locate_checkout,
 )
-from mcp_bridge.answers import answer_exact
+from mcp_bridge.answers import warm_up
 from mcp_bridge.checking.local import LocalChecks, checks_version
 from mcp_bridge.hooks.answering import Told
 from mcp_bridge.hooks.delivery import deliver
@@ -87,7 +87,7 @@ class WarmUp:
         self._is_wanted.wait(_WARM_UP_AFTER_SECONDS)
         try:
             with suppress(UserError, DatabaseError):
-                answer_exact(self._caller.actor, self._caller.locate(), Query(intent="warm up"))
+                warm_up(self._caller.actor, self._caller.locate().repository)
         finally:
             self._is_done.set()
             connection.close()

@@ -25,13 +25,21 @@ class RemoteKnowledge:
         if event.prompt and not self._post(event._replace(kind=CHECK, prompt="", paths=()), repo):
             return None
         reply = self._post(event, repo, can_look=True)
-        if reply and reply.get("look_for"):
-            from mcp_bridge.hooks.seen import Quote, Sight
-
-            sight = Sight(worktree.root, event)
-            lines = {key: sight.line_of(Quote(*quote)) for key, quote in reply["look_for"].items()}
-            reply = self._post(event, repo, seen={key: n for key, n in lines.items() if n})
+        if reply is None:
+            return None
+        also = self._match(worktree, event, reply) if reply.get("rules") else {}
+        if also or "look_for" in reply:
+            # Under the same id, so that this reply takes the place of the first.
+            seen = _lines_seen(worktree, event, reply.get("look_for", {}))
+            reply = self._post(event, repo, seen=seen, also=also)
         return Told(reply["text"], checks=self._checks(reply.get("checks"))) if reply else None
+
+    def _match(self, worktree: Worktree, event: Event, reply: dict[str, Any]) -> dict[int, str]:
+        """The contexts that apply by what the files hold, which the server never sees."""
+        from mcp_bridge.local_matching import local_matcher
+
+        matcher = local_matcher(self._server, reply["repo"])
+        return matcher.match(worktree.root, event.paths, event.tool.written, reply["rules"])
 
     def _checks(self, version: str | None) -> "CheckSource | None":
         if not version:
@@ -47,3 +55,10 @@ class RemoteKnowledge:
         if status not in (200, 404):
             raise self._server.refusal(status, reply)
         return reply if status == 200 else None
+
+
+def _lines_seen(worktree: Worktree, event: Event, quotes: dict[str, Any]) -> dict[str, int]:
+    from mcp_bridge.hooks.seen import Quote, Sight
+
+    sight = Sight(worktree.root, event)
+    return {key: line for key, quote in quotes.items() if (line := sight.line_of(Quote(*quote)))}

@@ -18,6 +18,7 @@ from ingestion.repositories.locate import (
     locate_remote_checkout,
     resolve_repository,
 )
+from mcp_bridge.answers import matcher_version
 from mcp_bridge.checking.local import checks_version
 from mcp_bridge.clients import CLIENTS
 from mcp_bridge.hooks import payloads
@@ -41,6 +42,7 @@ def answer_event(actor: Actor, body: Mapping[str, Any]) -> dict[str, Any]:
 
     Only the hook can see whether the agent has a context's source before it. If it `can_look`, it
     may be given quotes to `look_for` in place of a text, and then asks again with those `seen`.
+    It then adds the ids of what it has `also` matched with its files, if there are `rules` for that.
     """
     kind, client = _text(body, "kind"), _text(body, "client")
     for name, value, known in (("kind", kind, payloads.KINDS), ("client", client, CLIENTS)):
@@ -66,17 +68,23 @@ def answer_event(actor: Actor, body: Mapping[str, Any]) -> dict[str, Any]:
         raise NotFound("This checkout is not connected.")
     if body.get("can_look") is not True and "seen" not in body:
         return {"text": _deliver_unseen(actor, located, event)}
-    reply = _deliver_with_help(actor, located, event, _lines(body) if "seen" in body else None)
-    return reply | {"checks": checks_version(actor, located.repository)}
+    repository = located.repository
+    return _deliver_with_help(actor, located, event, body) | {
+        "repo": repository.name,
+        "checks": checks_version(actor, repository),
+        "rules": matcher_version(actor, repository) if kind == FILES else "",
+    }
 
 
 def _deliver_with_help(
-    actor: Actor, located: Located, event: Event, seen: Mapping[str, int] | None
+    actor: Actor, located: Located, event: Event, body: Mapping[str, Any]
 ) -> dict[str, Any]:
+    seen = _mapping(body, "seen", int) if "seen" in body else None
+    also = {int(pk): _checked("also", why) for pk, why in _mapping(body, "also", str).items()}
     look_for: dict[str, Quote] = {}
 
     def line_seen(context: Context, quote: Quote) -> int:
-        key = f"{context.pk}.{digest(quote)[:8]}"
+        key = str(int(digest(context.pk, quote)[:12], 16))
         if seen is not None:
             return seen.get(key, 0)
         if len(look_for) < _MOST_QUOTES:
@@ -86,7 +94,13 @@ def _deliver_with_help(
 
     # A hook that is too late asks again under the same id, so the time does not matter here.
     text = deliver(
-        actor, located, event, line_seen, by_meaning=True, is_dropped=lambda: bool(look_for)
+        actor,
+        located,
+        event,
+        line_seen,
+        by_meaning=True,
+        also=also,
+        is_dropped=lambda: bool(look_for),
     )
     return {"look_for": look_for} if look_for else {"text": text}
 
@@ -156,11 +170,14 @@ def _deliver_unseen(actor: Actor, located: Located, event: Event) -> str:
     )
 
 
-def _lines(body: Mapping[str, Any]) -> dict[str, int]:
-    seen = body["seen"]
-    if not (isinstance(seen, dict) and all(isinstance(line, int) for line in seen.values())):
-        raise Invalid("seen", "must be an object of line numbers")
-    return seen
+def _mapping(body: Mapping[str, Any], name: str, kind: type) -> dict[str, Any]:
+    found = body.get(name, {})
+    if not isinstance(found, dict) or not all(
+        re.fullmatch(r"[0-9]{1,18}", key) and isinstance(value, kind)
+        for key, value in found.items()
+    ):
+        raise Invalid(name, f"must be an object from ids to values of type {kind.__name__}")
+    return found
 
 
 def _text(body: Mapping[str, Any], name: str) -> str:
