@@ -42,7 +42,7 @@ def answer_event(actor: Actor, body: Mapping[str, Any]) -> dict[str, Any]:
 
     Only the hook can see whether the agent has a context's source before it. If it `can_look`, it
     may be given quotes to `look_for` in place of a text, and then asks again with those `seen`.
-    It then adds the ids of what it has `also` matched with its files, if there are `rules` for that.
+    If there are `rules` to match with its files, it adds the ids of those that `also` apply.
     """
     kind, client = _text(body, "kind"), _text(body, "client")
     for name, value, known in (("kind", kind, payloads.KINDS), ("client", client, CLIENTS)):
