@@ -69,8 +69,9 @@ _ALL = (
         ),
         rule_format=formats.CLAUDE,
         export_name="claude",
-        also_loads=("**/CLAUDE.md",),
-        loads_otherwise=("**/AGENTS.md",),
+        also_loads=("**/CLAUDE.md", "**/AGENTS.md"),
+        hidden_by={"**/AGENTS.md": ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")},
+        loads_on_write=True,
         next_step="Approve the teamlore server if it asks. A project's hooks load only when it "
         "starts at the root.",
     ),
@@ -164,6 +165,7 @@ _ALL = (
         ),
         rule_format=formats.WINDSURF,
         also_loads=("AGENTS.md",),
+        reads_at_most=formats.WINDSURF.limit,
         next_step="A build that is still named Windsurf reads only what --global writes.",
     ),
     Client(
@@ -188,7 +190,9 @@ _ALL = (
             {"SessionStart": "", "UserPromptSubmit": "", "PostToolUse": "Bash|apply_patch"},
             end_of_turn="Stop",
         ),
-        also_loads=("AGENTS.md",),
+        also_loads=("AGENTS.md", "AGENTS.override.md"),
+        hidden_by={"AGENTS.md": ("AGENTS.override.md",)},
+        reads_at_most=formats.AGENTS.limit,
         next_step="Trust the project, then the new hooks in /hooks. Until then it skips them.",
     ),
     Client(
@@ -213,6 +217,8 @@ _ALL = (
         ),
         rule_format=formats.GEMINI,
         also_loads=("**/GEMINI.md",),
+        ignores=("**/.gemini/",),
+        loads_on_write=True,
         next_step="Trust the folder if it asks.",
     ),
     Client(
@@ -229,6 +235,7 @@ _ALL = (
         hooks=_COPILOT_HOOKS._replace(http=HttpHooks(_COPILOT_EVENTS)),
         rule_format=formats.COPILOT,
         also_loads=("**/AGENTS.md", "**/CLAUDE.md", "**/GEMINI.md"),
+        ignores=("**/.claude/", "**/.gemini/"),
         next_step="Trust the folder if it asks.",
     ),
     Client(

@@ -98,8 +98,13 @@ class Client(NamedTuple):
     export_name: str = ""
     # Further rule files that it loads by itself, as scopes. Its main one comes first.
     also_loads: tuple[str, ...] = ()
-    # Those that it loads only in a checkout that lacks its main one.
-    loads_otherwise: tuple[str, ...] = ()
+    # Among those, the ones that it never loads, and those that another file at the root hides.
+    ignores: tuple[str, ...] = ()
+    hidden_by: Mapping[str, tuple[str, ...]] = {}
+    # How many bytes of a rule file it reads, if not all.
+    reads_at_most: int | None = None
+    # Whether writing a whole file makes it load the rules for that path, as reading one does.
+    loads_on_write: bool = False
     # What the user must still do in the client.
     next_step: str = ""
 

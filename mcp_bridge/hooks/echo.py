@@ -29,7 +29,7 @@ class Echoes:
         """Whether it stands unchanged in a rule file that the client has loaded by itself."""
         client = CLIENTS[self._event.client]
         rules = (quote for quote in self._quotes(context) if quote.is_rule)
-        possible = (rule for rule in rules if may_load(client, rule.path, lacks_own=True))
+        possible = (rule for rule in rules if may_load(client, rule.path))
         if any(self._line_seen(context, rule) for rule in possible) and _is_unchanged(context):
             self.loaded.add(context.pk)
         return context.pk in self.loaded
@@ -65,9 +65,9 @@ def line_as_scanned(event: Event, context: Context, quote: Quote) -> int:
     # The file's front matter gave the context its scope.
     scope = [",".join(context.scope_paths)]
     stated = {"paths": scope, "globs": scope, "applyto": scope} if context.scope_paths else {}
-    is_loaded = may_load(CLIENTS[event.client], quote.path) and is_triggered(
-        quote.path, stated, event
-    )
+    client = CLIENTS[event.client]
+    is_read = may_load(client, quote.path, lambda name: name == client.main_rule_file)
+    is_loaded = is_read and is_triggered(quote.path, stated, event)
     return (line or 1) if is_loaded else 0
 
 

@@ -1,7 +1,7 @@
 """Whether the agent has before it the passage that a context came from. No Django here."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -43,10 +43,11 @@ class Sight:
         if quote.is_rule and not self._is_loaded(quote.path):
             return 0
         text, tool = self._text_of(quote.path), self._event.tool
-        # Clients leave comments out of a rule file.
-        line = find_quote(quote.text, _without_comments(text) if quote.is_rule else text)
-        if quote.is_rule or not line:
-            return line
+        if quote.is_rule:
+            loaded = text.encode()[: self._client.reads_at_most].decode(errors="ignore")
+            return find_quote(quote.text, _without_comments(loaded))
+        if not (line := find_quote(quote.text, text)):
+            return 0
         if tool.output is not None:
             return line if is_in_output(quote.text, tool.output) else 0
         return line if tool.lines[0] <= line <= tool.lines[1] - quote.text.count("\n") else 0
@@ -58,18 +59,15 @@ class Sight:
         return decode_text((inside and read_working_file(self._root, inside)) or b"")
 
     def _loads(self, path: str) -> bool:
-        client = self._client
-        own = (client.main_rule_file, *client.rule_format.files) if client.rule_format else ()
-        lacks_own = not any((self._root / name).exists() for name in own)
-        if not may_load(client, path, lacks_own=lacks_own):
+        if not may_load(self._client, path, lambda name: (self._root / name).exists()):
             return False
         fields, _ = read_front_matter(self._text_of(path).splitlines())
         return is_triggered(path, fields, self._event)
 
 
-def may_load(client: Client, path: str, *, lacks_own: bool = False) -> bool:
-    scopes = client.loads + (client.loads_otherwise if lacks_own else ())
-    return any(covers(scope, path) for scope in scopes)
+def may_load(client: Client, path: str, has_file: Callable[[str], bool] = lambda _: False) -> bool:
+    hidden = (scope for scope, names in client.hidden_by.items() if any(map(has_file, names)))
+    return _covers_any(client.loads, [path]) and not _covers_any([*client.ignores, *hidden], [path])
 
 
 def is_triggered(path: str, front_matter: Fields, event: Event) -> bool:
@@ -85,7 +83,8 @@ def is_triggered(path: str, front_matter: Fields, event: Event) -> bool:
             return False
     scopes = scopes_of(globs, base, ())
     # Rules for part of the tree come when the client's own tool, not a shell, opens a file there.
-    return not scopes or (event.tool.opens and _covers_any(scopes, event.paths))
+    opens = event.tool.opens or (event.tool.overwrites and CLIENTS[event.client].loads_on_write)
+    return not scopes or (opens and _covers_any(scopes, event.paths))
 
 
 def _covers_any(scopes: Iterable[str], paths: Iterable[str]) -> bool:
@@ -114,4 +113,5 @@ def is_in_output(quote: str, output: str) -> bool:
 
 
 def _without_comments(text: str) -> str:
+    """As Claude Code loads a rule file."""
     return re.sub(r"(?ms)^<!--.*?(?:-->|\Z)", lambda found: "\n" * found[0].count("\n"), text)

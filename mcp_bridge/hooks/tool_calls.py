@@ -30,8 +30,9 @@ class ToolCall(NamedTuple):
     # What the agent was shown. If the client does not say, the first and last line of the files.
     output: str | None = None
     lines: tuple[int, int] = (0, 0)
-    # Whether the client's own tool opened the files, which makes it load their rule files.
+    # Whether the client's own tool opened the files or wrote them whole. It may then load rules.
     opens: bool = False
+    overwrites: bool = False
     # Where a shell command's `cd` led, from where it started.
     moved_to: str = ""
 
@@ -57,7 +58,8 @@ def read_tool_call(payload: Mapping[str, Any]) -> ToolCall:
     texts = (text_of(p, *_WHOLE_TEXT_KEYS, *_NEW_TEXT_KEYS) for p in parts if isinstance(p, dict))
     written = "\n".join(filter(None, texts))[:MAX_WRITTEN]
     if written or (_EDITS.search(tool) and arguments.get("command") != "view"):
-        return ToolCall((), paths, written, opens=not text_of(arguments, *_WHOLE_TEXT_KEYS))
+        overwrites = bool(text_of(arguments, *_WHOLE_TEXT_KEYS))
+        return ToolCall((), paths, written, opens=not overwrites, overwrites=overwrites)
     return ToolCall(paths, output=output, lines=_line_range(arguments), opens=True)
 
 
