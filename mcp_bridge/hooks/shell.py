@@ -10,8 +10,8 @@ from mcp_bridge.hooks.shell_syntax import Command, simple_commands
 # Stands for the root of the checkout, which only the agent's machine knows.
 ROOT = "/:root"
 
-# A longer command is a script, not a plain read or write.
 _MAX_COMMAND = 500_000
+_MAX_WORD = 4_096
 _MAX_VALUES = 50
 _PATCHED = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.*\S)", re.MULTILINE)
 _VARIABLE = re.compile(r"\$(?:\{(\w+)\}|(\w+))")
@@ -146,15 +146,15 @@ class _Shell:
     def _change_folder(self, name: str, arguments: list[str]) -> None:
         back = name == "popd" or arguments == ["-"]
         target = within(self.folders[-1], arguments[-1]) if arguments else "~"
-        self.folders.append(self.folders[-2:][0] if back else target[:4_096])
+        self.folders.append(self.folders[-2:][0] if back else target[:_MAX_WORD])
 
     def _expand(self, word: str) -> list[str]:
         """A word with a loop's variable in it gives one for each value."""
-        for found in _VARIABLE.finditer(word):
+        for found in _VARIABLE.finditer(word) if len(word) <= _MAX_WORD else ():
             if values := self._variables.get(found[1] or found[2]):
                 before, after = word[: found.start()], word[found.end() :]
                 after = _VARIABLE.sub(lambda m: self._variables.get(m[1] or m[2], [m[0]])[0], after)
-                return [(before + value + after)[:4_096] for value in values]
+                return [(before + value + after)[:_MAX_WORD] for value in values]
         return [word]
 
 

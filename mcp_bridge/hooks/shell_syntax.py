@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
+# The rest of a longer script is not read. A here-document counts as one.
+_MAX_TOKENS = 10_000
 # An unclosed quote runs to the end, so that no text is scanned twice.
 _WORD = r"""(?:'[^']*+'?|"(?:[^"\\]|\\.?)*+"?|\\.|[^\s'"\\;&|()<>])++"""
 _TOKEN = re.compile(
@@ -42,7 +44,9 @@ def simple_commands(script: str) -> Iterator[Step]:
     line: list[Step] = []
     awaited: list[tuple[Command, str]] = []
     interrupted: list[Command] = []
-    while token := _TOKEN.search(script, position):
+    for _ in range(_MAX_TOKENS):
+        if not (token := _TOKEN.search(script, position)):
+            break
         position = token.end()
         if token["redirect"]:
             redirect = token[0]
