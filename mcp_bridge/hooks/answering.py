@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 class Told(NamedTuple):
     text: str
-    # It was matched by words alone, and will be worth matching again once the model has loaded.
+    # The model or an index was still loading, so the event is worth answering again.
     is_partial: bool = False
     # The repository's, if it has any.
     checks: "CheckSource | None" = None

@@ -12,6 +12,7 @@ from contexts.access import ROLE_RIGHTS, Actor, Right
 from contexts.retrieval import Answer, Query, count_served
 from ingestion.repositories.locate import Located
 from mcp_bridge.answers import answer_exact
+from mcp_bridge.hooks.answering import Told
 from mcp_bridge.hooks.echo import Echoes, LineSeen
 from mcp_bridge.hooks.ledger import Ledger, digest, forget_old_conversations, with_reply
 from mcp_bridge.hooks.payloads import CHECK, COMPACTED, FILES, PROMPT, RESTART, START, Event
@@ -41,6 +42,7 @@ class _Reply:
     parts: list[str] = field(default_factory=list)
     served: list[int] = field(default_factory=list)
     briefs: bool = False
+    is_partial: bool = False
 
     def compose(self) -> None:
         kind = self.event.kind
@@ -92,6 +94,7 @@ class _Reply:
         answer = answer_exact(self.actor, self.located, query)
         # What the client has loaded stays with it until the conversation is compacted.
         self.told += self.echoes.loaded - known
+        self.is_partial |= answer.is_partial
         if answer.matches:
             self.parts.append(answer.text)
             self.told += answer.ids
@@ -108,26 +111,26 @@ def deliver(
     by_meaning: bool,
     also: Mapping[int, str] | None = None,
     is_dropped: Callable[[], bool] = lambda: False,
-) -> str:
-    """The text to hand the agent, or "". Paths are from the root of the repository.
+) -> Told:
+    """What to hand the agent. Paths are from the root of the repository.
 
     `also` is as in `Query`: what the agent's own machine has matched with its files' content.
     `is_dropped` is asked once the text is ready. If it will not be sent, nothing counts as told.
     """
     if event.kind == CHECK:
-        return located.repository.name
+        return Told(located.repository.name)
     while True:
         ledger = Ledger(actor, event.conversation)
         if event.kind == COMPACTED:
             if ledger.record([_BRIEFING_OWED]):
-                return ""
+                return Told("")
             continue
         before = [] if event.kind == RESTART else ledger.before(event.id)
         echoes = Echoes(located.repository.pk, event, line_seen)
         reply = _Reply(actor, located, event, by_meaning, also or {}, echoes, list(before))
         reply.compose()
         if is_dropped():
-            return ""
+            return Told("")
         told = with_reply(before, event.id, reply.told[len(before) :])
         if told == ledger.told or _record_unless_locked(ledger.record, told):
             break
@@ -137,7 +140,7 @@ def deliver(
         with suppress(OperationalError):
             reply.parts += _reviews_waiting(actor, located)
             forget_old_conversations()
-    return "\n\n".join(reply.parts)
+    return Told("\n\n".join(reply.parts), reply.is_partial)
 
 
 def _record_unless_locked(record: Callable[[list[int | str]], bool], told: list[int | str]) -> bool:

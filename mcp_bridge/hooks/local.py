@@ -52,22 +52,21 @@ class LocalKnowledge:
         )
         if located is None:
             return None
-        by_meaning = is_partial = False
+        is_loading = False
         if event.prompt and self._warm:
             patience = 0 if event.is_late else deadline - time.monotonic() - _BY_WORDS_SECONDS
-            by_meaning = self._warm.wait(max(0, patience))
-            is_partial = not by_meaning
-        if is_partial and event.is_late:
-            return Told("", is_partial)
+            is_loading = not self._warm.wait(max(0, patience))
+        if is_loading and event.is_late:
+            return Told("", is_partial=True)
+        by_meaning = bool(self._warm) and not is_loading
         sight = Sight(worktree.root, event)
-        text = deliver(actor, located, event, lambda _, q: sight.line_of(q), by_meaning=by_meaning)
+        told = deliver(actor, located, event, lambda _, q: sight.line_of(q), by_meaning=by_meaning)
         if not self._warm:
             with suppress(OperationalError):
                 save_counts()
         has_checks = checks_version(actor, located.repository)
-        return Told(
-            text, is_partial, LocalChecks(actor, located.repository) if has_checks else None
-        )
+        checks = LocalChecks(actor, located.repository) if has_checks else None
+        return Told(told.text, told.is_partial or is_loading, checks)
 
 
 class WarmUp:

@@ -25,14 +25,14 @@ class RemoteKnowledge:
         if event.prompt and not self._post(event._replace(kind=CHECK, prompt="", paths=()), repo):
             return None
         reply = self._post(event, repo, can_look=True)
-        if reply is None:
-            return None
-        also = self._match(worktree, event, reply) if reply.get("rules") else {}
-        if also or "look_for" in reply:
+        also = self._match(worktree, event, reply) if reply and reply.get("rules") else {}
+        if reply and (also or "look_for" in reply):
             # Under the same id, so that this reply takes the place of the first.
             seen = _lines_seen(worktree, event, reply.get("look_for", {}))
             reply = self._post(event, repo, seen=seen, also=also)
-        return Told(reply["text"], checks=self._checks(reply.get("checks"))) if reply else None
+        if reply is None:
+            return None
+        return Told(reply["text"], bool(reply.get("is_partial")), self._checks(reply.get("checks")))
 
     def _match(self, worktree: Worktree, event: Event, reply: dict[str, Any]) -> dict[int, str]:
         """The contexts that apply by what the files hold, which the server never sees."""

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,6 +21,8 @@ from ingestion.rulefiles.globs import (
 )
 from mcp_bridge.clients import CLIENTS, Client
 from mcp_bridge.hooks.payloads import Event
+
+_WORD = re.compile(r"\w+")
 
 
 class Quote(NamedTuple):
@@ -92,24 +95,35 @@ def _covers_any(scopes: Iterable[str], paths: Iterable[str]) -> bool:
 
 
 def find_quote(quote: str, text: str) -> int:
-    """The line where it starts, however it is wrapped or indented now; 0 if it is not there."""
-    words = quote.removesuffix("…").split()
-    if not words:
-        return 0
-    position = " ".join(text.split()).find(" ".join(words))
+    """The line where it starts, however it is wrapped or marked as a comment; 0 if it is gone."""
+    wanted = _words(_whole_words(quote))
+    position = _words(text).find(wanted) if wanted.strip() else -1
     if position < 0:
         return 0
-    for number, line in enumerate(text.split("\n"), 1):
-        position -= sum(len(word) + 1 for word in line.split())
-        if position < 0:
-            return number
-    return 0
+    return _line_of_word(text, _words(text).count(" ", 0, position))
 
 
 def is_in_output(quote: str, output: str) -> bool:
     """By line, since a tool may put a number before each."""
-    shown = " ".join(output.split())
-    return all(" ".join(line.split()) in shown for line in quote.removesuffix("…").splitlines())
+    shown = _words(output)
+    lines = [line for line in map(_words, _whole_words(quote).splitlines()) if line.strip()]
+    return bool(lines) and all(line in shown for line in lines)
+
+
+def _whole_words(quote: str) -> str:
+    """A long quote is stored cut short."""
+    return re.sub(r"\b\w*…\Z", "", quote)
+
+
+@lru_cache(maxsize=8)
+def _words(text: str) -> str:
+    """With a space before each, and one at the end."""
+    return " ".join(["", *_WORD.findall(text), ""])
+
+
+def _line_of_word(text: str, number: int) -> int:
+    word = next(islice(_WORD.finditer(text), number, None))
+    return text.count("\n", 0, word.start()) + 1
 
 
 def _without_comments(text: str) -> str:

@@ -93,7 +93,7 @@ def _deliver_with_help(
         return int(key in look_for)
 
     # A hook that is too late asks again under the same id, so the time does not matter here.
-    text = deliver(
+    told = deliver(
         actor,
         located,
         event,
@@ -102,7 +102,9 @@ def _deliver_with_help(
         also=also,
         is_dropped=lambda: bool(look_for),
     )
-    return {"look_for": look_for} if look_for else {"text": text}
+    return (
+        {"look_for": look_for} if look_for else {"text": told.text, "is_partial": told.is_partial}
+    )
 
 
 def answer_payload(
@@ -167,7 +169,7 @@ def _deliver_unseen(actor: Actor, located: Located, event: Event) -> str:
         partial(line_as_scanned, event),
         by_meaning=True,
         is_dropped=lambda: time.monotonic() > deadline,
-    )
+    ).text
 
 
 def _mapping(body: Mapping[str, Any], name: str, kind: type) -> dict[str, Any]:

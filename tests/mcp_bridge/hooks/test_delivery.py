@@ -25,7 +25,7 @@ def tell(owner, repository):
     def deliver(kind, *paths, actor=owner, conversation="c", late=False, **more):
         event = Event(kind, "claude-code", conversation, paths, **more)
         options = {"by_meaning": False, "is_dropped": lambda: late}
-        return delivery.deliver(actor, Located(repository), event, lambda *_: 0, **options)
+        return delivery.deliver(actor, Located(repository), event, lambda *_: 0, **options).text
 
     return deliver
 

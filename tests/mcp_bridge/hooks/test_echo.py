@@ -28,10 +28,12 @@ from tests.gitrepo import GitRepo
 
 SUMMARY = "Never retry a charge"
 COMMENT = "# Never retry a charge:\n    # the bank bills twice."
+# As a scan stores it.
+QUOTE = "Never retry a charge:\nthe bank bills twice."
 CODE = f"import bank\n\ndef charge(secret_card):\n    {COMMENT}\n    bank.send()\n"
 MINED = {
     "why": "The bank bills twice.",
-    "evidence": (Evidence(Source.COMMENT, "pay/a.py", 1, 2, quote=COMMENT),),
+    "evidence": (Evidence(Source.COMMENT, "pay/a.py", 1, 2, quote=QUOTE),),
 }
 READ = {"tool_name": "Read", "tool_input": {"file_path": "pay/a.py"}}
 CAT = {"tool_name": "Bash", "tool_input": {"command": "cat pay/a.py"}}
@@ -66,7 +68,7 @@ def tell(request, owner, repository, checkout):
                 .text
             )
         sight, located = Sight(worktree.root, event), Located(repository, worktree.root)
-        return deliver(owner, located, event, lambda _, q: sight.line_of(q), by_meaning=False)
+        return deliver(owner, located, event, lambda _, q: sight.line_of(q), by_meaning=False).text
 
     return answer
 
@@ -195,7 +197,9 @@ def test_a_clients_own_http_hook_goes_by_its_payload_and_the_last_scan(owner, re
     assert "Use tabs" in reply
 
 
-@given(st.lists(st.text(" \tab\r", max_size=6), max_size=6), st.sampled_from([" ", "\n  ", "\r\n"]))
+@given(
+    st.lists(st.text(" \tab\r", max_size=6), max_size=6), st.sampled_from([" ", "\n  # ", "\r\n"])
+)
 def test_a_quote_is_found_on_its_line_however_it_is_wrapped(before, gap):
     text = "\n".join([*before, f"  # one{gap}two", "b"])
-    assert find_quote("# one two", text) == len(before) + 1
+    assert find_quote("one\ntwo", text) == len(before) + 1
