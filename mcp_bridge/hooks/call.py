@@ -1,7 +1,9 @@
 """One run of a hook, from its input to its output, in its own process or in `run_mcp`."""
 
 import json
+import os
 import threading
+import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,6 +19,8 @@ if TYPE_CHECKING:
 OPTIONS = ("--url", "--home", "--repo", "--org", "--user", "--end-of-turn")
 # Past this many characters further events wait for the next hook. Clients accept 10,000.
 _FULL = 3_400
+# For how long an event is tried again while a model or an index loads.
+_LOADING_SECONDS = 60
 
 
 class HookCall:
@@ -76,7 +80,7 @@ class HookCall:
             left = [left[0]._replace(misses=left[0].misses + 1), *left[1:]]
         for event in left + self._deferred:
             if event.kind != END_OF_TURN and event.misses < missed.MOST_MISSES:
-                missed.keep(self._state, event._replace(is_late=True))
+                missed.keep(self._state, event._replace(left_at=event.left_at or time.time()))
         fields = self._texts and payloads.reply(
             self._client, self._payload, "\n\n".join(dict.fromkeys(self._texts))
         )
@@ -126,7 +130,10 @@ class HookCall:
                 if self._is_finished:
                     return
                 self._texts += filter(None, [told.text])
-                self._deferred += [event._replace(id=f"{event.id}+")] if told.is_partial else []
+                is_pending = not told.text and time.time() < event.left_at + _LOADING_SECONDS
+                if told.is_partial and (is_pending or not event.is_late):
+                    # Under another id, since what it has been told now does arrive.
+                    self._deferred.append(event._replace(id=os.urandom(6).hex()))
                 del self._events[0]
 
 

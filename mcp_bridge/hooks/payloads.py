@@ -68,9 +68,13 @@ class Event(NamedTuple):
     session: str = ""
     # At the end of a turn: false if a hook has made this turn go on already.
     may_go_on: bool = True
-    # Whether an earlier hook has left it to this one, and how many ran out of time on it.
-    is_late: bool = False
+    # When a hook first left it to a later one, and how many ran out of time on it.
+    left_at: float = 0
     misses: int = 0
+
+    @property
+    def is_late(self) -> bool:
+        return bool(self.left_at)
 
     def for_server(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self._fields[: self._fields.index("tool")]}
