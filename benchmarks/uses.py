@@ -126,6 +126,7 @@ def main() -> None:
         from memory_site.startup import start
 
         with scratch(TEAMLORE_EMBEDDING_MODEL="off") as installation:
+            installation.connect_empty("first/start")
             os.environ.update(installation.env)
             start()
             header = ["Repository", "Index of uses, s", "The rest of the scan, s", "Added"]

@@ -21,8 +21,9 @@ CHAIN = rf"{NAME}(?:(?:{_ARGUMENTS})*+\.{NAME}){{0,12}}+"
 
 _BRACKETED = re.compile(_ARGUMENTS)
 _DOTTED = re.compile(rf"{NAME}(?:\.{NAME})*+")
-# Looking ahead finds the chains in another's arguments too. A keyword argument or key is none.
-_REFERENCE = re.compile(rf"(?<![\w$.])(?=({CHAIN})(?!=[^=]|: ))[\w$]++")
+# Looking ahead finds the chains in another's arguments too. A keyword argument is none.
+_REFERENCE = re.compile(rf"(?<![\w$.])(?=({CHAIN}))[\w$]++(?!=[^=])")
+_REFERENCE_BUT_NO_KEY = re.compile(f"{_REFERENCE.pattern}(?!: )")
 _SPACED_DOT = re.compile(r"\n[ \t]*+\??\.(?!\.)|\.\n[ \t]*+|[?!]\.")
 _UNINDENTED = re.compile(r"\n(?=[\w@$])")
 _INDENT = re.compile(r"\n([ \t]++)[\w@#$*]")
@@ -60,6 +61,8 @@ class Syntax:
     results: tuple[re.Pattern[str], ...]
     # The names by which a method calls its own object.
     receivers: frozenset[str] = frozenset()
+    # Whether `key` in `{key: value}` is an expression, and not just a label.
+    evaluates_keys: bool = False
     # Anywhere in a type's body: the `value` of a type whose members it has too.
     embedded: re.Pattern[str] | None = None
 
@@ -121,7 +124,8 @@ class _Locals:
         head, dot, rest = chain.partition(".")
         if head in self.receivers:
             return [f"{self.owner or UNKNOWN}{dot}{rest}"]
-        if head not in self.names:
+        # In `view := view.New()` the second `view` is not the variable yet.
+        if head not in self.names or (dot and chain in self.types.get(head, ())):
             return [chain]
         types = self.types.get(head, ()) if head not in within and len(within) < 3 else ()
         outer = [each for type_ in types for each in self.expand(type_, (*within, head))]
@@ -154,7 +158,8 @@ def _read_block(syntax: Syntax, block: _Block, facts: Facts) -> Iterable[str]:
         known = facts.definitions.setdefault(name, [])
         outer = (each for type_ in types for each in local.expand(type_) if each[0] != UNKNOWN)
         known[:] = list(dict.fromkeys([*known, *outer]))[:_MOST_TYPES]
-    chains = set(map(_without_arguments, set(_REFERENCE.findall(text, block.body))))
+    reference = _REFERENCE if syntax.evaluates_keys else _REFERENCE_BUT_NO_KEY
+    chains = set(map(_without_arguments, set(reference.findall(text, block.body))))
     inner = local.names | local.receivers
     for chain in [chain for chain in chains if chain.partition(".")[0] in inner]:
         chains.discard(chain)

@@ -56,7 +56,7 @@ SYNTAX = Syntax(
     member=rf"(?:(?:async )?def +|class +|(?={NAME} *(?:=|: *\w)))(?P<name>{NAME})",
     declarations=re.compile(
         r"def \w++\(((?:[^()]++|\([^()]*+\))*+)|\n[ \t]++([\w, ]++)(?:=(?!=)|: [^\n=]++=)"
-        r"|for ([\w, ()]{1,80}?) in | as (\w++)|lambda ([\w, ]++):"
+        r"|for ([\w, ()]{1,80}?) in | as (\w++)|lambda ([\w, ]{1,80}+):"
     ),
     declared=re.compile(rf"(?:^|,)[\s*(]*+({NAME})(?=\s*+(?:[,:=)]|$))"),
     bindings=(
@@ -70,4 +70,5 @@ SYNTAX = Syntax(
         re.compile(rf"return {_VALUE}"),
     ),
     receivers=frozenset({"self", "cls", "super"}),
+    evaluates_keys=True,
 )

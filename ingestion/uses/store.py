@@ -108,8 +108,9 @@ class StoredIndex:
         owner = own.name.rpartition(".")[0]
         if language not in FOLLOWED:
             owner = "".join(symbol_parts(symbol)[-2:-1])
-        count = sum(language_of(each.path) == language for each in namesakes)
-        return target._replace(owner=owner, language=language, is_unique=count == 1)
+        others = (each for each in namesakes if each != own and language_of(each.path) == language)
+        rivals = sorted({other.name.rpartition(".")[0] for other in others})
+        return target._replace(owner=owner, language=language, rivals=rivals)
 
     def files_using(self, targets: Targets, folder: str = "") -> Iterator[tuple[str, Target]]:
         names = {spelt for target in targets.all for spelt in self._names_of(target)}

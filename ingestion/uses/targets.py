@@ -11,7 +11,7 @@ from ingestion.uses.languages import FOLLOWED, GO, JAVASCRIPT, language_of
 from ingestion.uses.modules import SourceTree
 from ingestion.uses.resolver import Definition, External, Meaning, Resolver
 
-_SEVERAL_WORDS = re.compile(r"[a-zA-Z\d]_[a-zA-Z]|[a-z\d][A-Z]")
+_SEVERAL_WORDS = re.compile(r"[a-zA-Z\d]_[a-zA-Z]|[a-z\d][A-Z]|\w{11}")
 
 
 class Target(NamedTuple):
@@ -21,17 +21,21 @@ class Target(NamedTuple):
     symbol: str
     # Where it is defined; with none, anywhere.
     scopes: Sequence[str]
-    # As of the last scan: the type that it is a member of, its language, and whether no other
-    # file of that language defines its name.
+    # As of the last scan: the type that it is a member of, its language, and for each other
+    # definition of its name in that language, the type that that one is a member of.
     owner: str = ""
     language: str = ""
-    is_unique: bool = False
+    rivals: Sequence[str] = ()
     # If it is another repository's: what that one's users call it.
     spellings: Sequence[str] | None = None
 
     @property
     def name(self) -> str:
         return "".join(symbol_parts(self.symbol)[-1:])
+
+    @property
+    def is_unique(self) -> bool:
+        return not self.rivals
 
     def is_meant_by(self, meaning: Meaning) -> bool:
         if self.spellings is not None:
@@ -125,7 +129,11 @@ def _is_likely(target: Target, receiver: str, resolver: Resolver, path: str) -> 
     if known := resolver.resolve(path, f"{target.owner}.{target.name}"):
         is_ours = any(map(target.is_meant_by, known))
         return is_ours and (resembles or (target.is_unique and is_distinctive))
-    return target.spellings is None and target.is_unique and (resembles or is_distinctive)
+    if target.spellings is not None:
+        return False
+    if resembles:
+        return not any(_resembles(receiver, rival) for rival in target.rivals if rival)
+    return target.is_unique and is_distinctive
 
 
 def _resembles(variable: str, type_name: str) -> bool:

@@ -61,7 +61,7 @@ PYTHON = {
     ],
 )
 def test_a_python_method(text, expected):
-    known = {"owner": "Client", "language": "python"}
+    known = {"owner": "Client", "language": "python", "rivals": ["Client"]}
     assert uses(PYTHON, "jobs/a.py", text, "Client.charge", "src/pay/", **known) == expected
 
 
@@ -72,6 +72,7 @@ def test_a_python_method(text, expected):
         ("import pay as p\ndef f():\n    return map(p.give_back, x)", True),
         ("def f():\n    from pay.client import refund\n    refund()", True),
         ("from pay.client import refund\nclass A:\n    def refund(self):\n        refund()", True),
+        ("from pay.client import refund\nhandlers = {refund: 1}", True),
         ("from pay.client import refund", False),
         ("from pay.client import refund\ndef f(refund):\n    refund()", False),
         ("from pay.client import refund\nsave(refund=1)", False),
@@ -81,6 +82,23 @@ def test_a_python_method(text, expected):
 )
 def test_a_python_function(text, expected):
     assert uses(PYTHON, "jobs/a.py", text, "refund", "src/pay/client.py") == expected
+
+
+@pytest.mark.parametrize(
+    ("call", "rivals", "expected"),
+    [
+        ("client.charge()", ["Card"], True),
+        ("client.charge()", ["GiftClient"], False),
+        ("thing.charge()", [], False),
+        ("thing.charge_card()", [], True),
+        ("thing.charge_card()", ["Card"], False),
+    ],
+)
+def test_an_untyped_receiver_counts_only_where_nothing_else_can_be_meant(call, rivals, expected):
+    receiver, _, name = call.removesuffix("()").partition(".")
+    known = {"owner": "Client", "language": "python", "rivals": rivals}
+    text = f"def f({receiver}):\n    {call}"
+    assert uses({}, "a.py", text, f"Client.{name}", "pay.py", **known) == expected
 
 
 SCRIPTS = {
@@ -165,6 +183,7 @@ IMPORTS = 'package a\n\nimport (\n\tp "example.com/shop/v2/pay"\n\t"example.com/
         ),
         ("Client.Charge", "pay/more.go", "func (c *Client) twice() { c.Charge(1) }", True),
         ("Client.Charge", "a/a.go", "func f(c gifts.Client, d p.Client) { c.Charge() }", False),
+        ("Client.Charge", "a/a.go", "func f() {\n\tp, _ := p.New()\n\tp.Charge(1)\n}", True),
         ("pay.Limit", "a/a.go", "var n = p.Limit", True),
         ("Limit", "pay/more.go", "func f() int { return Limit }", True),
         ("Limit", "a/a.go", "const Limit = 1\nfunc f() int { return Limit }", False),
@@ -184,7 +203,7 @@ def test_go(symbol, path, text, expected):
     ],
 )
 def test_elsewhere_a_name_must_be_defined_once(text, is_unique, expected):
-    known = {"owner": "Client", "language": "jvm", "is_unique": is_unique}
+    known = {"owner": "Client", "language": "jvm", "rivals": [] if is_unique else ["Card"]}
     assert uses({}, "Job.java", text, "Client.charge", "Client.java", **known) == expected
 
 

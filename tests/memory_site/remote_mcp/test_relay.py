@@ -109,3 +109,17 @@ def test_garbage_gets_an_error_and_the_relay_goes_on(team, laptop):
         (str(reply["id"]), "error" in str(reply).lower()) for reply in map(json.loads, lines)
     )
     assert replies == [("1", True), ("2", False), ("None", True), ("None", True)]
+
+
+def test_a_file_that_only_the_laptop_has_gets_its_callees_context(team, laptop, tmp_path):
+    lib = GitRepo(tmp_path / "lib", remote="git@github.com:acme/tools.git")
+    lib.commit({"pay.py": "def charge(): ...\n"})
+    rule = {"kind": "constraint", "summary": "Never retry", "scope_callers": True}
+    rule |= {"scope_paths": ["pay.py"], "scope_symbols": ["charge"]}
+    (tmp_path / "rule.jsonl").write_text(json.dumps(rule))
+    team.installation.run("connect", lib.path)
+    team.installation.run("import_contexts", tmp_path / "rule.jsonl", "--approve", cwd=lib.path)
+    lib.write({"job.py": "import pay\npay.charge()\n", "other.py": "battery.charge()\n"})
+    with over_stdio(laptop, "--url", team.url, cwd=lib.path) as session:
+        assert "Applies here: job.py uses charge" in session.call("get_context", paths=["job.py"])
+        assert "Never retry" not in session.call("get_context", paths=["other.py"])
