@@ -81,7 +81,7 @@ def matching_rules(actor: Actor, repository: Repository) -> dict[str, Any]:
     return {
         "rules": [pathless_rules(index.of_repository(pk)) for pk in (repository.pk, None)],
         "targets": reach.targets.all if reach else [],
-        "roots": reach.index.roots if reach else ([], {}, {}),
+        "roots": reach.targets.roots if reach else ([], {}, {}),
     }
 
 

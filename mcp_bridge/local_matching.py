@@ -28,6 +28,12 @@ class LocalMatcher:
         self, root: Path, paths: Sequence[str], written: str = "", version: str | None = None
     ) -> dict[int, str]:
         """For `Query.also`. Unless `version` is the one that it has, it asks the server first."""
+        return self._current(version).match(root, paths, written)
+
+    def targets(self) -> Targets:
+        return self._current(None).targets
+
+    def _current(self, version: str | None) -> "_Rules":
         if version is None and time.monotonic() < self._trusted_until:
             version = self._rules.version
         if version != self._rules.version:
@@ -35,20 +41,20 @@ class LocalMatcher:
             reply = self._server.api("GET", "matching", query=query, timeout=_TIMEOUT_SECONDS)
             self._rules = _Rules(reply) if "rules" in reply else self._rules
             self._trusted_until = time.monotonic() + _TRUSTED_SECONDS
-        return self._rules.match(root, paths, written)
+        return self._rules
 
 
 class _Rules:
     def __init__(self, sent: dict[str, Any]) -> None:
         self.version = sent["version"]
         self._matchers = [RuleMatcher(Rule(*rule) for rule in rules) for rules in sent["rules"]]
-        self._targets = Targets(Target(*target) for target in sent["targets"])
-        self._roots = ImportRoots(*sent["roots"])
+        targets = (Target(*target) for target in sent["targets"])
+        self.targets = Targets(targets, ImportRoots(*sent["roots"]))
 
     def match(self, root: Path, paths: Sequence[str], written: str) -> dict[int, str]:
         text = "\n".join([*paths, written])
         ids = [pk for matcher in self._matchers if written for pk in matcher.match(text)]
-        uses = self._targets.used_in(SourceTree.on_disk(self._roots, root), paths)
+        uses = self.targets.used_in(SourceTree.on_disk(self.targets.roots, root), paths)
         return dict.fromkeys(ids, "") | labels(uses)
 
 

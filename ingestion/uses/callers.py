@@ -1,33 +1,22 @@
 """The contexts that apply to code because it uses their symbols."""
 
-import re
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
 
 from contexts.access import Actor
 from contexts.models import Repository
 from contexts.retrieval.indexes import CallerScope, current_index
 from contexts.scope import same_symbol, symbol_parts
 from ingestion.models import Packages
-from ingestion.uses.facts import Facts
-from ingestion.uses.languages import MAX_SOURCE_BYTES, language_of, read_facts
-from ingestion.uses.modules import SourceTree, by_folder
+from ingestion.uses.languages import language_of
+from ingestion.uses.modules import SourceTree
 from ingestion.uses.store import StoredIndex, stored_index
 from ingestion.uses.targets import Target, Targets, labels
 
 # How many of a question's files are read, and how many of its folders searched.
 _MOST_FILES, _MOST_FOLDERS = 500, 5
-
-
-class Use(NamedTuple):
-    context_id: int
-    path: str
-    symbol: str
-    # The first line that has the symbol's name, unless the file calls it something else.
-    line: int | None
 
 
 @dataclass(frozen=True)
@@ -43,7 +32,7 @@ class Reach:
         self, paths: Sequence[str], symbols: Sequence[str], root: Path | None
     ) -> dict[int, str]:
         """Contexts with why each applies. With a `root`, files are read as they are now."""
-        tree = SourceTree.on_disk(self.index.roots, root) if root else self.index.tree()
+        tree = SourceTree.on_disk(self.targets.roots, root) if root else self.index.tree()
         found = list(self.targets.used_in(tree, list(filter(language_of, paths))[:_MOST_FILES]))
         others = (path for path in paths if not language_of(path))
         for folder in [path for path in others if tree.names_in(path)][:_MOST_FOLDERS]:
@@ -93,7 +82,7 @@ def _targets(
 ) -> Targets:
     found = [index.target(*scope) for scope in own]
     found += [_for_dependents(other, scope) for other, scopes in upstream for scope in scopes]
-    return Targets(found)
+    return Targets(found, index.roots)
 
 
 @lru_cache(maxsize=10_000)
@@ -108,29 +97,13 @@ def files_using(
     """The other files, as of the last scan, that use a symbol that `scope_paths` define."""
     version = Packages.objects.filter(repository=repository).values_list("version", flat=True)
     index = stored_index(repository.pk, version.first() or "")
-    targets = Targets(index.target(0, symbol, scope_paths) for symbol in symbols)
+    targets = Targets((index.target(0, symbol, scope_paths) for symbol in symbols), index.roots)
     return list(
         dict.fromkeys(path for path, _ in index.files_using(targets) if path not in scope_paths)
     )
 
 
-def uses_in_change(
-    reach: Reach, paths: Iterable[str], files: Collection[str], read: Callable[[str], str | None]
-) -> list[Use]:
-    """In changed `paths`. `files` and `read` give the change's new side."""
-
-    def facts(path: str) -> Facts | None:
-        text = read(path)
-        return None if text is None or len(text) > MAX_SOURCE_BYTES else read_facts(path, text)
-
-    def line_of(path: str, name: str) -> int | None:
-        text = read(path) or ""
-        word = re.escape(name)
-        found = re.search(rf"\b{word}\(", text) or re.search(rf"\b{word}\b", text)
-        return found and text.count("\n", 0, found.start()) + 1
-
-    tree = SourceTree.listed(reach.index.roots, by_folder(files), facts)
-    return [
-        Use(target.context_id, path, target.symbol, line_of(path, target.name))
-        for path, target in reach.targets.used_in(tree, paths)
-    ]
+def own_targets(repository: Repository) -> Targets | None:
+    """For reports that may be public, and so must have nothing of another repository."""
+    reach = reach_in(repository, None)
+    return reach.targets if reach else None

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from contexts.scope import covers, same_symbol, symbol_parts
 from ingestion.uses.facts import Facts
 from ingestion.uses.languages import FOLLOWED, GO, JAVASCRIPT, language_of
-from ingestion.uses.modules import SourceTree
+from ingestion.uses.modules import ImportRoots, SourceTree
 from ingestion.uses.resolver import Definition, External, Meaning, Resolver
 
 _SEVERAL_WORDS = re.compile(r"[a-zA-Z\d]_[a-zA-Z]|[a-z\d][A-Z]|\w{11}")
@@ -55,8 +55,10 @@ class Target(NamedTuple):
 
 
 class Targets:
-    def __init__(self, targets: Iterable[Target]) -> None:
-        self.all = list(targets)
+    """What to look for in one repository, whose imports start at `roots`."""
+
+    def __init__(self, targets: Iterable[Target], roots: ImportRoots) -> None:
+        self.all, self.roots = list(targets), roots
         self._by_name: dict[str, list[Target]] = defaultdict(list)
         self._by_spelling: dict[str, list[Target]] = defaultdict(list)
         for target in self.all:

@@ -16,7 +16,7 @@ def uses(files, path, text, symbol, scope, **known):
     tree = SourceTree.listed(
         roots, by_folder(files), lambda p: read_facts(p, files[p]) if p in files else None
     )
-    return bool(list(Targets([Target(1, symbol, [scope], **known)]).used_in(tree, [path])))
+    return bool(list(Targets([Target(1, symbol, [scope], **known)], roots).used_in(tree, [path])))
 
 
 PYTHON = {
