@@ -14,6 +14,7 @@ from ingestion.checks.rules import is_in_force, rule_of
 from ingestion.git import Snapshot, Worktree
 from ingestion.git.branches import has_default_branch
 from ingestion.repositories.sources import checkout_tip
+from ingestion.uses.targets import Targets
 
 _FETCH = "If this is a shallow clone, fetch its history (actions/checkout: fetch-depth: 0)."
 
@@ -29,12 +30,14 @@ def check_change(
     contexts: Sequence[Context],
     base: str = "",
     *,
+    targets: Targets | None = None,
     staged: bool = False,
 ) -> Findings:
     with Snapshot.open(worktree.root) as head:
         start = _merge_base(head, worktree, repository, base or ("HEAD" if staged else ""))
         change = up_to_checkout(start, head, worktree, staged=staged)
-        return Findings(start.commit, context_impacts(contexts, change, repository.scanned_commit))
+        impacts = context_impacts(contexts, change, repository.scanned_commit, targets)
+        return Findings(start.commit, impacts)
 
 
 def check_tree(worktree: Worktree, contexts: Sequence[Context], *, staged: bool) -> Findings:

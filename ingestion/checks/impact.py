@@ -29,6 +29,8 @@ from ingestion.freshness.tree import Tree
 from ingestion.freshness.tree_diff import TreeDiff
 from ingestion.git import Change, Snapshot, Worktree
 from ingestion.git.uncommitted import read_working_file, staged_changes, working_changes
+from ingestion.uses.changes import uses_in_change
+from ingestion.uses.targets import Targets
 
 MAX_PLACES = 20
 
@@ -89,11 +91,15 @@ def read_content(tree: Tree, blob: str) -> bytes | None:
 
 
 def context_impacts(
-    contexts: Sequence[Context], change: TreeDiff, scanned_commit: str
+    contexts: Sequence[Context],
+    change: TreeDiff,
+    scanned_commit: str,
+    targets: Targets | None = None,
 ) -> list[Impact]:
     """The active `contexts` that the change violates, would outdate or touches, in that order.
 
-    Anchors describe the scanned commit, so each is first updated to the change's base.
+    Anchors describe the scanned commit, so each is first updated to the change's base. A changed
+    file that uses one of `targets` touches that symbol's context.
     """
     base = change.tree.at(change.since or "")
     assert base
@@ -118,8 +124,23 @@ def context_impacts(
             impact.becomes = impact.becomes or Freshness.CHANGED
     for excuse in evaluation.excuses:
         impacts[excuse.rule.id].excuses.append(excuse)
+    for pk, place in _uses(targets, change) if targets else ():
+        if pk in impacts and is_in_force(impacts[pk].context):
+            places = impacts[pk].places
+            if len(places) < MAX_PLACES and all(known.path != place.path for known in places):
+                places.append(place)
     listed = (i for i in impacts.values() if i.violations or i.excuses or i.becomes or i.places)
     return sorted(listed, key=Impact.rank)
+
+
+def _uses(targets: Targets, change: TreeDiff) -> Iterator[tuple[int, Place]]:
+    files = change.tree.files
+
+    def read(path: str) -> str | None:
+        return change.tree.reader.text(files[path]) if path in files else None
+
+    for use in uses_in_change(targets, change.changes, files, read):
+        yield use.context_id, Place(use.path, use.line, use.symbol)
 
 
 def _at_base(context: Context, scopes: dict[int, tuple[str, ...]], to_base: TreeDiff) -> Rule:

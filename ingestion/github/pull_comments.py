@@ -15,6 +15,7 @@ from ingestion.github.repositories import git_access
 from ingestion.models import GitHubRepository
 from ingestion.repositories.sources import clone_path
 from ingestion.scan_runs.run import ScanRun
+from ingestion.uses.callers import own_targets
 
 MAX_OPEN_PULLS = 200
 
@@ -52,9 +53,8 @@ def _check(run: ScanRun, linked: GitHubRepository, client: Client, number: str) 
     if fork_point:
         with Snapshot(run.snapshot.git, commit) as head:
             change = between_commits(Snapshot(head.git, fork_point), head)
-            impacts = context_impacts(
-                list(contexts_for(run.repository)), change, run.snapshot.commit
-            )
+            contexts, targets = list(contexts_for(run.repository)), own_targets(run.repository)
+            impacts = context_impacts(contexts, change, run.snapshot.commit, targets)
     _publish(client, linked, number, comment_text(impacts))
     return commit
 

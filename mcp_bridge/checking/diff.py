@@ -10,6 +10,8 @@ from ingestion.checks.report import text_lines
 from ingestion.checks.transfer import anchored_context
 from ingestion.git import Worktree, find_worktree
 from ingestion.repositories.checkout import identify
+from ingestion.uses.targets import Targets
+from mcp_bridge.local_matching import local_matcher
 from mcp_bridge.team_server import TeamServer
 
 _BUDGET = 8_000
@@ -25,19 +27,26 @@ def checkout_around(folder: Path | None) -> Worktree:
 
 def download_contexts(
     server: TeamServer, worktree: Worktree, repo: str | None
-) -> tuple[Repository, list[Context]]:
-    """Neither is saved: this machine need not have a database."""
+) -> tuple[Repository, list[Context], Targets | None]:
+    """None of it is saved: this machine need not have a database."""
     row = server.first_repository([repo] if repo else identify(worktree).remotes)
     fields = {field: row[field] for field in ("id", "name", "branch", "scanned_commit")}
     repository = Repository(**fields)
     rows = server.pages(f"repos/{repository.pk}/anchors")
-    return repository, [anchored_context(row, repository) for row in rows]
+    contexts = [anchored_context(row, repository) for row in rows]
+    if not any(context.scope_callers for context in contexts):
+        return repository, contexts, None
+    return repository, contexts, local_matcher(server, str(repository.pk)).targets()
 
 
 def diff_text(
-    worktree: Worktree, repository: Repository, contexts: Sequence[Context], base: str
+    worktree: Worktree,
+    repository: Repository,
+    contexts: Sequence[Context],
+    targets: Targets | None,
+    base: str,
 ) -> str:
-    impacts = check_change(worktree, repository, contexts, base.strip()).impacts
+    impacts = check_change(worktree, repository, contexts, base.strip(), targets=targets).impacts
     heading, *items = "\n".join(text_lines(impacts, _VIOLATIONS_SHOWN)).split("\n\n")
     parts, room = [heading], _BUDGET
     for number, item in enumerate(items):

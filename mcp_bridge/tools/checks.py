@@ -12,6 +12,7 @@ def check_diff(
 ) -> str:
     """Before you finish: which approved rules your changes violate, and where."""
     from ingestion.checks.rules import contexts_for
+    from ingestion.uses.callers import own_targets
     from mcp_bridge.checking.diff import checkout_around, diff_text
 
     if caller.folder is None:
@@ -20,4 +21,5 @@ def check_diff(
             "Connect through `teamlore run_mcp --url URL`, or run `teamlore check_diff`."
         )
     worktree, repository = checkout_around(caller.folder), caller.locate().repository
-    return diff_text(worktree, repository, list(contexts_for(repository)), base)
+    contexts, targets = list(contexts_for(repository)), own_targets(repository)
+    return diff_text(worktree, repository, contexts, targets, base)

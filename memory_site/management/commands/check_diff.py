@@ -7,6 +7,7 @@ from contexts.models import Freshness
 from ingestion.checks import report
 from ingestion.checks.checkout import Findings, check_change, check_tree
 from ingestion.checks.rules import contexts_for
+from ingestion.uses.callers import own_targets
 from mcp_bridge.checking.diff import checkout_around, download_contexts
 from mcp_bridge.team_server import find_server
 from memory_site.management.repo_command import RepoCommand
@@ -50,14 +51,17 @@ class Command(RepoCommand):
             raise UserError("--all reads the whole tree, so it takes no BASE.")
         worktree = checkout_around(Path.cwd())
         if server := find_server(self.options["url"]):
-            repository, contexts = download_contexts(server, worktree, self.options["repo"])
+            repo = self.options["repo"]
+            repository, contexts, targets = download_contexts(server, worktree, repo)
         else:
-            repository = self.repository
+            repository, targets = self.repository, own_targets(self.repository)
             contexts = list(contexts_for(repository).prefetch_related("repository"))
         if self.options["all"]:
             findings = check_tree(worktree, contexts, staged=staged)
         else:
-            findings = check_change(worktree, repository, contexts, base, staged=staged)
+            findings = check_change(
+                worktree, repository, contexts, base, targets=targets, staged=staged
+            )
         self._show(repository.name, findings)
         failing = _FAILS_ON.get(self.options["fail_on"])
         if failing is not None and any(
