@@ -125,7 +125,7 @@ def context_impacts(
     for excuse in evaluation.excuses:
         impacts[excuse.rule.id].excuses.append(excuse)
     for pk, place in _uses(targets, change) if targets else ():
-        if pk in impacts and is_in_force(impacts[pk].context):
+        if pk in impacts and impacts[pk].context.freshness != Freshness.GONE:
             places = impacts[pk].places
             if len(places) < MAX_PLACES and all(known.path != place.path for known in places):
                 places.append(place)
