@@ -69,11 +69,14 @@ class Evaluation:
     @cached_property
     def all_violations(self) -> list[Violation]:
         """Excused ones too, by context and place."""
-        files: dict[Entry, list[ChangedFile]] = {}
-        for change in self._changes.values():
-            for entry in self._entries_for(change):
-                files.setdefault(entry, []).append(change)
-        found = (v for entry, changes in files.items() for v in self._violations(*entry, changes))
+        changes = self._changes.values()
+        files: dict[Entry, list[ChangedFile]] = {e: [] for c in changes for e in self._suspects(c)}
+        # A match may have come from any file that the check looks at.
+        for change in changes if files else ():
+            entries = [entry for entry in self._covering(change) if entry in files]
+            for entry in _present(entries, change.sides()):
+                files[entry].append(change)
+        found = (v for entry, where in files.items() for v in self._violations(*entry, where))
         return sorted(
             dict.fromkeys(found), key=lambda v: (v.rule.id, v.path, v.line or v.removed_line or 0)
         )
@@ -101,14 +104,12 @@ class Evaluation:
             return entries
         return list(dict.fromkeys([*entries, *self._index.covering(change.old_path)]))
 
-    def _entries_for(self, change: ChangedFile) -> Iterator[Entry]:
-        """The checks that look at the file and, if they have a pattern, may find it there."""
+    def _suspects(self, change: ChangedFile) -> Iterator[Entry]:
+        """The checks that it may violate. Most are ruled out without reading its old version."""
         entries = self._covering(change)
-        present: set[str] = set()
-        if patterns := list(dict.fromkeys(check.pattern for _, check in entries if check.pattern)):
-            for side in (change.before, change.after):
-                present.update(occurring(patterns, side.content) if side.content else ())
-        return (entry for entry in entries if not entry[1].pattern or entry[1].pattern in present)
+        for is_keep in (False, True):
+            alike = [entry for entry in entries if (entry[1].type == CheckType.KEEP) == is_keep]
+            yield from _present(alike, change.sides(old=is_keep, new=not is_keep))
 
     def _violations(
         self, rule: Rule, check: Check, files: list[ChangedFile]
@@ -145,6 +146,14 @@ class Evaluation:
                 yield Violation(rule, check, file.path, None, hit.shown, hit.first + 1, excused)
 
 
+def _present(entries: Sequence[Entry], texts: Iterable[Text]) -> list[Entry]:
+    """Those with no pattern, or one that occurs in one of the texts."""
+    patterns = list(dict.fromkeys(check.pattern for _, check in entries if check.pattern))
+    contents = (text.content for text in (texts if patterns else ()))
+    found = {"", *(pattern for content in contents for pattern in occurring(patterns, content))}
+    return [entry for entry in entries if entry[1].pattern in found]
+
+
 def _additions(rule: Rule, check: Check, files: list[ChangedFile]) -> Iterator[Violation]:
     versions = {_versions(check, file.after, file.before): file for file in files}
     scopes = rule.paths_of(check)
@@ -166,9 +175,9 @@ def _at(hit: Hit, rule: Rule, check: Check, path: str) -> Violation:
 
 
 def _added_excuses(change: ChangedFile) -> dict[int, set[int]]:
-    before, after = change.before, change.after
-    if not after.excuses:
+    if not (change.new_text and change.new_text.excuses):
         return {}
+    before, after = change.before, change.after
     earlier = Counter(before.bare_lines[line] for line in before.excuses)
     added = {}
     for line, named in after.excuses.items():
@@ -184,9 +193,7 @@ def _excuses_file(change: ChangedFile, rule: Rule) -> bool:
 
 def matches_in(index: CheckIndex, path: str, text: Text) -> Iterator[Violation]:
     """Every match in a file of the patterns that look at it, however old."""
-    entries = [entry for entry in index.covering(path) if entry[1].pattern]
-    present = set(occurring(list(dict.fromkeys(c.pattern for _, c in entries)), text.content))
-    for rule, check in entries:
-        if check.pattern in present:
+    for rule, check in _present(index.covering(path), [text]):
+        if check.pattern:
             hits = {hit.first: hit for hit in reversed(text.matches(check.pattern, check.unless))}
             yield from (_at(hits[line], rule, check, path) for line in sorted(hits))

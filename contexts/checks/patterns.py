@@ -38,10 +38,10 @@ def compile_pattern(pattern: str) -> Any:
 
 
 def occurring(patterns: Sequence[str], text: bytes) -> Sequence[str]:
-    """Those of `patterns` that may occur in `text`, found in one pass over it."""
+    """Those of `patterns` that occur in `text`. Many are found in one pass over it."""
     automaton = _pattern_set(tuple(patterns)) if len(patterns) >= _MIN_SET else None
     if automaton is None:
-        return patterns
+        return [pattern for pattern in patterns if compile_pattern(pattern).search(text)]
     return [patterns[index] for index in automaton.Match(text) or ()]
 
 

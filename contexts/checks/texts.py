@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from itertools import accumulate, islice, pairwise
 from typing import NamedTuple
@@ -146,18 +146,28 @@ class ChangedFile:
 
     def __init__(self, path: str, before: Reader, after: Reader, old_path: str | None = None):
         self.path, self.old_path = path, old_path or path
-        self._readers = before, after
+        self._read_before, self._read_after = before, after
 
     @cached_property
-    def _texts(self) -> tuple[Text, Text]:
-        before, after = (read_text(read()) for read in self._readers)
-        # With one side unknown, nothing can be said to be added or removed.
-        return (before, after) if before and after else (Text(b""), Text(b""))
+    def old_text(self) -> Text | None:
+        return read_text(self._read_before())
 
-    @property
+    @cached_property
+    def new_text(self) -> Text | None:
+        return read_text(self._read_after())
+
+    def sides(self, *, old: bool = True, new: bool = True) -> Iterator[Text]:
+        """Those that can be read. Each is read only when it is reached."""
+        if old and self.old_text:
+            yield self.old_text
+        if new and self.new_text:
+            yield self.new_text
+
+    # With one side unknown, nothing can be said to be added or removed, so both count as empty.
+    @cached_property
     def before(self) -> Text:
-        return self._texts[0]
+        return self.old_text if self.old_text and self.new_text else Text(b"")
 
-    @property
+    @cached_property
     def after(self) -> Text:
-        return self._texts[1]
+        return self.new_text if self.old_text and self.new_text else Text(b"")

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 from contexts.checks.texts import ChangedFile, Text
@@ -32,6 +32,7 @@ class Checkout:
     def __init__(self, worktree: Worktree, store: SessionStore) -> None:
         self._worktree, self._store = worktree, store
         self._blobs = BlobReader(worktree.git)
+        self.read = cache(self._read_version)
 
     def close(self) -> None:
         self._blobs.close()
@@ -54,12 +55,12 @@ class Checkout:
         return {change.path for change in changes}
 
     def change(self, path: str, version: str) -> ChangedFile:
-        return ChangedFile(path, partial(self._read, version), partial(self._read_now, path))
+        return ChangedFile(path, partial(self.read, version), partial(self._read_now, path))
 
     def differs(self, path: str, version: str) -> bool:
         if version == UNKNOWN:
             return False
-        before, now = self._read(version), self._read_now(path)
+        before, now = self.read(version), self._read_now(path)
         if before is None or now is None or not (before or now):
             return (version == ABSENT and self._exists(path)) or ":" in version
         return Text(before).content != Text(now).content
@@ -84,7 +85,7 @@ class Checkout:
     def _read_now(self, path: str) -> bytes | None:
         return read_working_file(self._worktree.root, path) if self._exists(path) else b""
 
-    def _read(self, version: str) -> bytes | None:
+    def _read_version(self, version: str) -> bytes | None:
         if ":" not in version:
             return b"" if version == ABSENT else self._store.copy(version)
         # A line break would end the request. Otherwise, what git lacks was not there.

@@ -28,6 +28,8 @@ class State(TypedDict):
     foreign: list[str]
     # How many violations it knows of and has not mended: by file, then by "context check".
     open: dict[str, dict[str, int]]
+    # Not reported yet: how many were "caught" and "mended", by context id.
+    counts: dict[str, dict[str, int]]
 
 
 class Edits:
@@ -46,11 +48,10 @@ class Edits:
                 handed_back=[],
                 foreign=[],
                 open={},
+                counts={},
             )
         state["start"], state["turn"] = Baseline(*state["start"]), Baseline(*state["turn"])
         self.state = state
-        # By context id.
-        self.counts: dict[str, Counter[str]] = {"caught": Counter(), "mended": Counter()}
 
     def begin_turn(self) -> None:
         """What a person wrote between two turns is not the agent's doing."""
@@ -72,8 +73,10 @@ class Edits:
         watched = [path for path in paths if self._index.covering(path)]
         # Most edits violate nothing even when taken alone, which needs no look at the rest.
         found = self._evaluate({path: state["edited"][path] for path in watched}, watched)
-        if any(_is_new_after_edit(key, v, state) for key, v in found.items()):
-            found = self._violations(watched)
+        if suspect := {v.path for key, v in found.items() if _is_new_after_edit(key, v, state)}:
+            # Only git knows whether a file that seems new is ignored, or was moved by a script.
+            seems_new = any(not self._checkout.read(state["edited"][path]) for path in suspect)
+            found = self._violations(watched, ask_git=seems_new)
         new = {key: v for key, v in found.items() if _is_new_after_edit(key, v, state)}
         state["told"] += new
         self._count(watched, found, together=False)
@@ -93,16 +96,23 @@ class Edits:
         return violations_text(END_OF_TURN, list(new.values()))
 
     def _is_watched(self, path: str) -> bool:
-        wanted = self._index.wanted_paths
-        return bool(self._index.covering(path)) or any(covers(scope, path) for scope in wanted)
+        return bool(self._index.covering(path)) or self._any_change_counts(path)
 
-    def _violations(self, paths: Collection[str]) -> dict[str, Violation]:
+    def _any_change_counts(self, path: str) -> bool:
+        """If so, a file that was put back or only saved again must not pass as changed."""
+        if any(not check.pattern for _, check in self._index.covering(path)):
+            return True
+        return any(covers(scope, path) for scope in self._index.wanted_paths)
+
+    def _violations(self, paths: Collection[str], ask_git: bool = True) -> dict[str, Violation]:
         """Those in `paths`, given all that has changed: code may have moved from another file."""
         if not any(map(self._index.covering, paths)):
             return {}
         state, start = self.state, self.state["start"]
-        changed = self._checkout.paths_changed_since(start.commit) | start.uncommitted.keys()
-        changed |= state["turn"].uncommitted.keys() & state["edited"].keys()
+        changed = set(state["edited"])
+        if ask_git:
+            changed &= state["turn"].uncommitted.keys()
+            changed |= self._checkout.paths_changed_since(start.commit) | start.uncommitted.keys()
         versions = {path: state["edited"].get(path) or start.version_of(path) for path in changed}
         found = self._evaluate(versions, paths)
         # A pull or a switch of branch brings in other people's lines.
@@ -123,7 +133,7 @@ class Edits:
         changes = (
             checkout.change(path, version)
             for path, version in versions.items()
-            if not self._is_watched(path)
+            if not self._any_change_counts(path)
             or (version == UNKNOWN and path in edited)
             or checkout.differs(path, version)
         )
@@ -139,9 +149,6 @@ class Edits:
     def _count(self, paths: Iterable[str], found: Mapping[str, Violation], together: bool) -> None:
         """An excuse mends nothing, and neither does retiring the check."""
         state, told = self.state, set(self.state["told"])
-        in_force = (
-            {_key(rule.id, check) for rule, check in self._index.entries} if state["open"] else ()
-        )
         for path in paths:
             here = {key: v for key, v in found.items() if v.path == path}
             present = Counter(map(_check_key, here.values()))
@@ -152,12 +159,15 @@ class Edits:
                 now = max(known[check], min(was, present[check]))
                 if CheckType.TOGETHER in check and not together:
                     now = was
-                if now > was:
-                    self.counts["caught"][context_id] += now - was
-                elif now < was and check in in_force:
-                    self.counts["mended"][context_id] += was - now
+                if now > was or (now < was and self._is_in_force(check)):
+                    counts = state["counts"].setdefault("caught" if now > was else "mended", {})
+                    counts[context_id] = counts.get(context_id, 0) + abs(now - was)
                 if now:
                     state["open"].setdefault(path, {})[check] = now
+
+    def _is_in_force(self, key: str) -> bool:
+        entries = ((r, check) for r, check in self._index.entries if key.startswith(f"{r.id} "))
+        return any(_key(rule.id, check) == key for rule, check in entries)
 
 
 def _is_new_after_edit(key: str, violation: Violation, state: State) -> bool:

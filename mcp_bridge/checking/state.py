@@ -35,11 +35,11 @@ class SessionStore:
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
 
-    def checkouts(self) -> dict[Path, dict[str, Any]]:
+    def checkouts(self) -> dict[Path, Any]:
         rows = self._database.execute("SELECT root, state FROM checkouts")
         return {Path(json.loads(root)): json.loads(state) for root, state in rows}
 
-    def save(self, root: Path, state: dict[str, Any]) -> None:
+    def save(self, root: Path, state: object) -> None:
         row = json.dumps(str(root)), json.dumps(state)
         self._database.execute("REPLACE INTO checkouts VALUES (?, ?)", row)
 

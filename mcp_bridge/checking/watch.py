@@ -3,7 +3,7 @@
 Only files that the session edited count, each against what it held before the first such edit.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -62,7 +62,7 @@ class Watch:
             return self._worktree.root not in store.checkouts()
 
     @contextmanager
-    def _edits(self, edited: Iterable[str] = ()) -> Iterator["Edits"]:
+    def _edits(self, edited: Sequence[str] = ()) -> Iterator["Edits"]:
         from mcp_bridge.checking.baseline import Checkout
         from mcp_bridge.checking.edits import Edits
 
@@ -75,7 +75,12 @@ class Watch:
             state = store.checkouts().get(root)
             edits = Edits(self._index, checkout, state, edited)
             yield edits
+            # An edit that is caught should not wait for a write too, so its count goes later.
+            counts = edits.state["counts"]
+            is_due = counts and (not edited or "mended" in counts or not self._session)
+            if is_due:
+                edits.state["counts"] = {}
             if self._session:
                 store.save(root, edits.state)
-        if counts := {name: dict(by_id) for name, by_id in edits.counts.items() if by_id}:
+        if is_due:
             self._source.report(counts)
