@@ -5,7 +5,8 @@ from typing import Any
 
 from contexts.errors import UserError
 from ingestion.checks.impact import between_commits, context_impacts
-from ingestion.checks.rules import contexts_for
+from ingestion.checks.rules import contexts_for, rules_in_force
+from ingestion.freshness.anchor import digest_of
 from ingestion.git import GitError, Snapshot
 from ingestion.git.clone import Clone
 from ingestion.github.auth import repository_client
@@ -28,13 +29,15 @@ def comment_on_pulls(run: ScanRun, linked: GitHubRepository) -> None:
     query = {"state": "open", "base": branch, "sort": "updated", "direction": "desc"}
     listing = islice(client.pages_if_enabled(f"{linked.route}/pulls", **query), MAX_OPEN_PULLS)
     active = takewhile(lambda pull: parse_time(pull["updated_at"]) >= since, listing)
-    heads = {str(pull["number"]): pull["head"]["sha"] for pull in active}
+    # A comment must not go on reporting a check that has been edited or retired.
+    rules = digest_of(ascii(rule) for rule in rules_in_force(run.repository))
+    heads = {str(pull["number"]): f"{pull['head']['sha']} {rules}" for pull in active}
     checked = {n: head for n, head in heads.items() if linked.checked_heads.get(n) == head}
     failures = []
     try:
         for number in [number for number in heads if number not in checked]:
             try:
-                checked[number] = _check(run, linked, client, number)
+                checked[number] = f"{_check(run, linked, client, number)} {rules}"
             except (GitError, GitHubError) as error:
                 failures.append(_failure_message(number, error))
     finally:

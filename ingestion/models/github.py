@@ -58,7 +58,7 @@ class GitHubRepository(models.Model):
     comments_read_until = models.DateTimeField(null=True)
     # When it opted in to comments on pull requests; those idle since then are left alone.
     comments_since = models.DateTimeField(null=True)
-    # The head commit that was last checked, by open pull request.
+    # By open pull request: the head commit that was last checked, and a digest of the checks.
     checked_heads = models.JSONField(default=dict)
 
     @property

@@ -5,6 +5,7 @@ from django.db.models import F
 from django.urls import reverse
 
 from contexts.models import Context
+from contexts.services import retire_context
 from ingestion.github.comment_text import MARKER
 from ingestion.models import GitHubRepository
 from ingestion.scanning.scanner import scan_now
@@ -84,6 +85,9 @@ def test_violations_come_first_and_an_organizations_rule_is_only_numbered(
     assert sorted(order, key=body.index) == list(order)
     for absent in ("Vendor secret", "Contract", "limits.py", "allow"):
         assert absent not in body
+    retire_context(owner, ours_only.pk)
+    scan()
+    assert ours_only.summary not in ours(shop)[0]["body"]
 
 
 def test_a_missing_permission_is_explained(github, shop, linked, opt_in):
