@@ -1,6 +1,6 @@
 - id: teamlore-check-diff
   name: teamlore
-  description: Lists the approved contexts that the staged changes touch or would outdate.
+  description: Lists the approved contexts that the staged changes violate, outdate or touch.
   entry: teamlore check_diff --staged
   # The installed teamlore, whose version matches its database.
   language: system

@@ -1,10 +1,14 @@
-"""git's changes, in the form that checks are evaluated on."""
+"""git's changes and trees, in the form that checks are evaluated on."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 
-from contexts.checks.texts import ChangedFile
-from ingestion.git import Change
+from contexts.checks.evaluation import Violation, matches_in
+from contexts.checks.texts import ChangedFile, read_text
+from contexts.checks.values import Rule
+from contexts.checks.where import CheckIndex
+from contexts.scope import covers
+from ingestion.git import Change, Snapshot
 
 
 def changed_files(
@@ -17,3 +21,36 @@ def changed_files(
         ChangedFile(c.path, partial(read, c.old_blob), partial(read, c.blob), c.old_path)
         for c in changes
     ]
+
+
+def reversed_changes(changes: Iterable[Change]) -> list[Change]:
+    """What would undo them."""
+    return [
+        Change(c.status, c.old_path or c.path, c.old_path and c.path, c.blob, c.old_blob)
+        for c in changes
+    ]
+
+
+def matches_in_tree(
+    snapshot: Snapshot, index: CheckIndex, paths: Iterable[str] | None = None
+) -> Iterator[Violation]:
+    """Every match at one commit, in all files or in `paths`."""
+    listed = sorted(snapshot.files if paths is None else paths)
+    searched = (path for path in listed if any(c.pattern for _, c in index.covering(path)))
+    for path, content in snapshot.read_many(searched):
+        if text := read_text(content):
+            yield from matches_in(index, path, text)
+
+
+def with_new_names(rule: Rule, renamed: Mapping[str, str]) -> Rule:
+    """Also looking at where its files went. `renamed` gives each new name by the old."""
+
+    def followed(scopes: tuple[str, ...]) -> tuple[str, ...]:
+        left = (new for old, new in renamed.items() if any(covers(s, old) for s in scopes))
+        return (*scopes, *(new for new in left if not any(covers(s, new) for s in scopes)))
+
+    checks = (
+        check._replace(paths=followed(check.paths), with_paths=followed(check.with_paths))
+        for check in rule.checks
+    )
+    return rule._replace(checks=tuple(checks), scope_paths=followed(rule.scope_paths))

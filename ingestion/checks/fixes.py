@@ -2,11 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 
-from contexts.checks.evaluation import Evaluation, matches_in
-from contexts.checks.texts import read_text
+from contexts.checks.evaluation import Evaluation
 from contexts.checks.values import Check, CheckType, Rule
 from contexts.checks.where import CheckIndex
-from ingestion.checks.changed_files import changed_files
+from ingestion.checks.changed_files import changed_files, matches_in_tree, reversed_changes
 from ingestion.git import Change, Snapshot
 
 
@@ -25,24 +24,16 @@ def borne_out(
         rule = Rule(0, (check,), tuple(scope_paths))
         if check.type == CheckType.FORBID:
             return any(_is_repaired(rule, fix, snapshot) for fix in changes)
-        return check.type == CheckType.TOGETHER or _matches_today(rule, snapshot)
+        return check.type == CheckType.TOGETHER or any(
+            matches_in_tree(snapshot, CheckIndex([rule]))
+        )
 
     return tuple(filter(holds, checks))
 
 
 def _is_repaired(rule: Rule, fix: Sequence[Change], snapshot: Snapshot) -> bool:
-    undoing = [
-        Change(c.status, c.old_path or c.path, c.old_path and c.path, c.blob, c.old_blob)
-        for c in fix
-    ]
     undone, done = (
-        Evaluation([rule], changed_files(changes, snapshot.read_blob)) for changes in (undoing, fix)
+        Evaluation([rule], changed_files(changes, snapshot.read_blob))
+        for changes in (reversed_changes(fix), fix)
     )
     return bool(undone.all_violations) and not done.all_violations
-
-
-def _matches_today(rule: Rule, snapshot: Snapshot) -> bool:
-    index = CheckIndex([rule])
-    files = snapshot.read_many(filter(index.covering, snapshot.files))
-    texts = ((path, read_text(content)) for path, content in files)
-    return any(any(matches_in(index, path, text)) for path, text in texts if text)

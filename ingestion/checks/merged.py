@@ -10,13 +10,12 @@ from django.db import transaction
 
 from contexts.checks.evaluation import Evaluation, Violation
 from contexts.checks.plain_form import check_line
-from contexts.checks.values import Check, CheckType, Rule
+from contexts.checks.values import Check, CheckType
 from contexts.checks.where import CheckIndex
 from contexts.content import first_few
 from contexts.models import Context, Status
-from contexts.scope import covers
 from contexts.store import lock_organization
-from ingestion.checks.changed_files import changed_files
+from ingestion.checks.changed_files import changed_files, with_new_names
 from ingestion.checks.moved_paths import follow_moved_paths
 from ingestion.checks.rules import checked_contexts, rule_of
 from ingestion.freshness.flags import flag_context
@@ -66,7 +65,7 @@ def _merges(run: ScanRun, contexts: dict[int, Context]) -> Iterator[Merge]:
             if not _came_before(commit, context, run):
                 yield Merge(commit, context, context.content.checks[number], violations)
         if renamed := {c.old_path: c.path for c in commit.changes if c.old_path}:
-            rules = [_with_new_names(rule, renamed) for rule in rules]
+            rules = [with_new_names(rule, renamed) for rule in rules]
             index = CheckIndex(rules)
 
 
@@ -74,18 +73,6 @@ def _came_before(commit: Commit, context: Context, run: ScanRun) -> bool:
     """Whether it was made after the last scan, but before the context was approved."""
     scanned, approved = run.repository.scanned_at, context.created_at - _CLOCK_MARGIN
     return scanned is not None and scanned.timestamp() < commit.committed < approved.timestamp()
-
-
-def _with_new_names(rule: Rule, renamed: dict[str, str]) -> Rule:
-    def followed(scopes: tuple[str, ...]) -> tuple[str, ...]:
-        left = (new for old, new in renamed.items() if any(covers(s, old) for s in scopes))
-        return (*scopes, *(new for new in left if not any(covers(s, new) for s in scopes)))
-
-    checks = (
-        check._replace(paths=followed(check.paths), with_paths=followed(check.with_paths))
-        for check in rule.checks
-    )
-    return rule._replace(checks=tuple(checks), scope_paths=followed(rule.scope_paths))
 
 
 def _digest(*parts: object) -> str:

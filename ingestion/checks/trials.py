@@ -1,20 +1,18 @@
 """The scan's step: where each check matches today, and which commits a proposed one would stop."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from django.db import transaction
 from django.db.models import Q
 
-from contexts.checks.evaluation import Evaluation, Violation, matches_in
-from contexts.checks.texts import read_text
+from contexts.checks.evaluation import Evaluation, Violation
 from contexts.checks.values import Check, Rule
 from contexts.checks.where import CheckIndex
 from contexts.content import clean_text, clean_verbatim, one_line
 from contexts.store import lock_organization
-from ingestion.checks.changed_files import changed_files
+from ingestion.checks.changed_files import changed_files, matches_in_tree
 from ingestion.checks.due import Subject, subjects
-from ingestion.git import Snapshot
 from ingestion.models import Trial
 from ingestion.scan_runs.run import ScanRun
 
@@ -32,9 +30,8 @@ def try_checks(run: ScanRun) -> None:
         trial = stored.pop((subject.field, subject.id), None)
         if trial is None or trial.basis != subject.basis:
             owner = {f"{subject.field}_id": subject.id}
-            trial = Trial(
-                pk=trial and trial.pk, repository=repository, basis=subject.basis, **owner
-            )
+            pk = trial.pk if trial else None
+            trial = Trial(repository=repository, basis=subject.basis, **owner, id=pk)
         if trial.commit != commit:
             due.append((subject, trial))
     if due:
@@ -76,20 +73,13 @@ def _find_places(run: ScanRun, due: Sequence[tuple[Subject, Trial]]) -> None:
         paths = {*matched, *(change.path for change in run.changes)}
     for trial in trials.values():
         trial.places, trial.files, trial.matches = [], [], 0
-    for found in _matches(run.snapshot, index, sorted(paths)):
+    for found in matches_in_tree(run.snapshot, index, paths):
         trial = trials[found.rule]
         trial.matches += 1
         if trial.files[-1:] != [found.path]:
             trial.files.append(found.path)
         if len(trial.places) < PLACES_KEPT:
             trial.places.append(_place(found))
-
-
-def _matches(snapshot: Snapshot, index: CheckIndex, paths: list[str]) -> Iterator[Violation]:
-    searched = (path for path in paths if any(c.pattern for _, c in index.covering(path)))
-    for path, content in snapshot.read_many(searched):
-        if text := read_text(content):
-            yield from matches_in(index, path, text)
 
 
 def _place(found: Violation) -> dict[str, Any]:

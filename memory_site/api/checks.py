@@ -6,7 +6,9 @@ from rest_framework.response import Response
 from contexts.checks.values import RULE_FIELDS
 from ingestion.checks.counts import record_counts
 from ingestion.checks.rules import checked_contexts
+from ingestion.checks.trial_reports import trial_lines
 from memory_site.api.base import Endpoint, route
+from proposals.review import find_proposal
 
 
 class RuleSerializer(s.Serializer):
@@ -41,3 +43,13 @@ class CheckCounts(Endpoint):
         """Add to the violations that hooks caught and agents mended. Any token may."""
         record_counts(self.repository(repo_id), self.body)
         return Response(status=204)
+
+
+@route("proposals/<int:proposal_id>/trial", "proposal-trial")
+class ProposalTrial(Endpoint):
+    @extend_schema(
+        responses=inline_serializer("Trial", {"lines": s.ListField(child=s.CharField())})
+    )
+    def get(self, request: Request, proposal_id: int) -> Response:
+        """Where its checks match today, and how many recent commits they would have stopped."""
+        return Response({"lines": trial_lines(self.actor, find_proposal(self.actor, proposal_id))})

@@ -6,10 +6,10 @@ from django import template
 
 from contexts.checks.plain_form import check_line
 from contexts.models import Context, Repository, Status
-from ingestion.checks.due import basis_of
 from ingestion.checks.statistics import outcome_totals
+from ingestion.checks.trial_reports import trials_of, tried_statement
 from memory_site.actors import actor_of
-from proposals.models import OPEN, Action, Proposal
+from proposals.models import OPEN, Proposal
 
 register = template.Library()
 
@@ -21,15 +21,10 @@ _PLACES_OPEN = 8
 def checks_of(page: template.RequestContext, statement: Context | Proposal) -> dict[str, Any]:
     if not statement.checks:
         return {}
-    if isinstance(statement, Proposal) and statement.action in (Action.RECHECK, Action.RETIRE):
-        statement = statement.target or statement
-    # An organization's checks are tried in repositories that this member may not see.
-    visible = Repository.objects.visible_to(actor_of(page["request"]))
-    basis = basis_of(statement.checks, statement.scope_paths)
-    rows = statement.trials.filter(repository__in=visible, basis=basis)
-    trials = list(rows.select_related("repository").order_by("-matches", "-commits_stopped", "pk"))
-    counts = None
+    actor, statement = actor_of(page["request"]), tried_statement(statement)
+    trials, counts = trials_of(actor, statement), None
     if isinstance(statement, Context):
+        visible = Repository.objects.visible_to(actor)
         counted = statement.check_counts.filter(repository__in=visible)
         counts = outcome_totals(counted).get(statement.pk)
     return {
