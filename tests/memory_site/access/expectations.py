@@ -237,6 +237,7 @@ URLS = {
     "api/memory/proposals/<>/approve": [api("PUT", REVIEW, "{proposal}")],
     "api/memory/proposals/<>/reject": [api("PUT", REVIEW, "{proposal}")],
     "api/memory/proposals/<>/undo": [api("PUT", REVIEW, "{decided}")],
+    "api/memory/proposals/<>/trial": [api("GET", READ, "{proposal}")],
     "api/memory/proposals/<>/details": [api("GET", READ, "{proposal}")],
     # Nobody wrote a mined proposal, so nobody may withdraw it.
     "api/memory/proposals/<>/withdraw": [api("PUT", None, "{grouped}")],
