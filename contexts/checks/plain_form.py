@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from itertools import pairwise
 from typing import Any
 
 from contexts.checks.values import Check
@@ -47,7 +48,7 @@ def read_line(line: str) -> dict[str, Any]:
     type_, *words = _WORD.finditer(line)
     fields: dict[str, Any] = {"type": type_[0].rstrip(":")}
     field = "pattern"
-    for word in words:
+    for previous, word in pairwise([type_, *words]):
         fence, quoted = word.groups()
         if word[0] == "`":
             raise Invalid("checks", f"a backtick is not closed in: {line[:80]}")
@@ -59,6 +60,9 @@ def read_line(line: str) -> dict[str, Any]:
                 raise Invalid("checks", f"{word[0]!r} comes twice in: {line[:80]}")
             fields[field] = None
         elif field in ("paths", "with"):
+            if fields[field] and "," not in (previous[0][-1], word[0][0]):
+                problem = "put commas between paths, and a path with spaces in backticks"
+                raise Invalid("checks", f"{problem}. Got: {line[:80]}")
             fields[field] = [*(fields[field] or ()), quoted or word[0].strip(",")]
         elif fence and not fields.get(field):
             fields[field] = quoted

@@ -19,7 +19,7 @@ Forbid: `\bDateTime\(` in ./db/models/ unless `Naive`
 together `_SECRET\b` WITH app/log_filter.py, `docs/a b.md`
 
 keep `session\.commit\(\)`
-forbid in vendor/ src/*.{ts,tsx}
+forbid in vendor/ , src/*.{ts,tsx}
 """
 
 
@@ -59,6 +59,7 @@ def test_a_pattern_for_the_shape_of_a_secret_is_kept(pattern):
         (r"forbid print\(", "in backticks"),
         ("forbid `a` `b`", "one check a line"),
         ("forbid `a", "not closed"),
+        ("forbid `a` in My Docs/", "commas between paths"),
         ("forbid `a` in", "nothing follows 'in'"),
         ("forbid `a` in x in y", "twice"),
         ("forbid `a` in ../x", "relative to the repository root"),
