@@ -193,7 +193,7 @@ def scopes(request: HttpRequest, pk: int) -> HttpResponse:
     """Asked for once the card is shown, since counting a large tree's files takes a while."""
     proposal = review.find_proposal(actor_of(request), pk)
     choices = scope_choices_for(proposal.repository, review.proposed_content(proposal))
-    return JsonResponse({"choices": [each._asdict() | {"label": each.label} for each in choices]})
+    return JsonResponse({"choices": [each._asdict() for each in choices]})
 
 
 @site.page("review/more/<int:pk>/", "review_more", Right.REVIEW)

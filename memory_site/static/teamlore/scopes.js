@@ -26,7 +26,9 @@
     const [narrower, wider] = row.querySelectorAll("button");
     narrower.ariaDisabled = !choices.length || at === 0;
     wider.ariaDisabled = !choices.length || at === choices.length - 1;
-    row.querySelector("output").value = choices.length ? (choices[at]?.label ?? "") : "Not scanned yet";
+    const { files, callers } = choices[at] ?? {};
+    const count = `${files?.toLocaleString("en")} file${files === 1 ? "" : "s"}${callers ? " and callers" : ""}`;
+    row.querySelector("output").value = at < 0 ? "" : count;
   }
 
   root.addEventListener("click", async ({ target }) => {
@@ -43,6 +45,7 @@
     else if (!choices[from].paths.length) fields.scope_symbols.value ||= fields.scope_symbols.defaultValue;
     fields.scope_paths.value = choice.paths.join("\n");
     fields.scope_callers.checked = choice.callers;
+    button.scrollIntoView({ block: "nearest" });
     describe();
   });
 

@@ -18,6 +18,18 @@
     if (event.key === "Enter" && event.target.type === "checkbox") event.preventDefault();
   });
 
+  // Unfold's Filters, account menu and sidebar switches are not buttons, so no key reaches them.
+  addEventListener("DOMContentLoaded", () => {
+    for (const control of document.querySelectorAll(":is(a:not([href]), span, div:not(:empty))[x-on\\:click]")) {
+      Object.assign(control, { tabIndex: 0, role: "button" });
+      control.addEventListener("keydown", (event) => {
+        if (event.target !== control || !["Enter", " "].includes(event.key)) return;
+        event.preventDefault();
+        control.click();
+      });
+    }
+  });
+
   // Browsers restore ticks by position, which is another row's once the list has changed. So those
   // boxes have autocomplete="off", and are restored here by the id in `data-tick`.
   const ticks = () => document.querySelectorAll("[data-tick]");

@@ -5,7 +5,7 @@ from django.urls import reverse
 
 from contexts.models import Context, Membership, Repository, User
 from ingestion.git import Git
-from ingestion.models import Connection, Scan
+from ingestion.models import Connection, GitHubAccount, GitHubRepository, Scan
 from ingestion.scanning.scanner import run_due_scans
 from tests.factories import make_context
 from tests.gitrepo import GitRepo
@@ -139,3 +139,26 @@ def test_ticking_members_alone_is_not_taken_for_a_restriction(post, member):
     assert (
         "Tick this too" in post("repository_settings", Repository.objects.get().pk, **fields).text
     )
+
+
+def test_a_token_replaces_a_github_link_only_when_asked(post, owner):
+    post("connect_repository", source=URL)
+    repository = Repository.objects.get()
+    account = GitHubAccount.objects.create(
+        organization=owner.organization, web_url="https://github.com", login="acme"
+    )
+    GitHubRepository.objects.create(
+        repository=repository, account=account, github_id=1, full_name="acme/shop"
+    )
+    fields = {"source": URL, "name": "acme/shop", "interval": "3600", "credential": "token"}
+    assert "replaces the GitHub link" in post("repository_settings", repository.pk, **fields).text
+    assert GitHubRepository.objects.exists()
+    post("repository_settings", repository.pk, **fields, unlink="on")
+    assert not GitHubRepository.objects.exists()
+
+
+def test_a_refused_github_link_keeps_its_host(post):
+    for route in ("github_token", "github_app"):
+        page = post(route, host="github.acme.test", token="s3cret").text
+        assert 'value="github.acme.test"' in page and "TEAMLORE_GIT_HOSTS" in page
+        assert "s3cret" not in page

@@ -153,8 +153,8 @@ def test_one_key_widens_a_scope_and_checks_are_approved_with_it(visit, owner, re
     make_proposal(owner, repository, "Alter in batches", "db/one.py")
     page = visit(owner, "/admin/review/")
     count = page.locator("[data-scopes] output")
-    expect(count).to_have_text("db/one.py (1 file)")
-    for key, label in (("+", "db/*.py (2 files)"), ("-", "db/one.py (1 file)"), ("=", "db/*.py")):
+    expect(count).to_have_text("1 file")
+    for key, label in (("+", "2 files"), ("-", "1 file"), ("=", "2 files")):
         page.keyboard.press(key)
         expect(count).to_contain_text(label)
     page.get_by_label("Checks").fill("forbid `alter(`")

@@ -85,3 +85,12 @@ def test_pages_fit_a_phone_and_a_laptop(visit, owner, reviewer, repository):
             for table in page.locator("#content table").all():
                 box = table.bounding_box()
                 assert box["x"] + box["width"] <= width, (route, width)
+
+
+def test_filters_and_the_account_menu_open_by_keyboard(visit, owner, repository):
+    page = visit(owner, "/admin/proposals/proposal/")
+    page.get_by_role("button", name="owner@acme.test").press("Enter")
+    expect(page.get_by_role("link", name="Switch organization")).to_be_visible()
+    page.get_by_role("button", name="Filters").press("Enter")
+    page.get_by_role("link", name="Rejected").press("Enter")
+    page.wait_for_url("**/?status=rejected")
