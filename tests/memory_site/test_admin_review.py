@@ -261,3 +261,22 @@ def test_description_in_a_rule_file_starts_unticked(browser, repository):
     page = browser.get(f"/admin/review/group/{Proposal.objects.earliest('pk').pk}/").text
     boxes = re.findall(r'name="proposal" value="\d+"( checked)?[^>]*aria-label="(\w+)"', page)
     assert boxes == [(" checked", "Rule"), ("", "Prose")]
+
+
+def test_checks_and_callers_are_shown_and_survive_an_edit(
+    browser, signed_in, owner, member, repository
+):
+    rule = {"kind": "plan", "summary": "No prints", "scope_symbols": "log", "scope_callers": "on"}
+    browser.post("/admin/propose/", rule | {"repository": repository.pk, "checks": "forbid `echo`"})
+    url = f"/admin/review/{Proposal.objects.get().pk}/"
+    page = browser.get(url)
+    assert "Not tried yet" in page.text and "also for callers" in page.text
+    browser.post(url, as_shown(page) | {"why": "Use the log"})
+    context = Context.objects.get()
+    assert (context.scope_callers, context.checks[0]["pattern"]) == (True, "echo")
+    url = f"{CONTEXTS}{context.pk}/change/"
+    page = signed_in(member).get(url).text
+    assert "forbid `echo`" in page and "and code that uses them" in page
+    form = {field.name: field.value() or "" for field in browser.get(url).context["form"]}
+    browser.post(url, form | {"checks": ""})
+    assert browser.get(url).context["history"][0]["changes"] == [("checks", "forbid `echo`", "")]
