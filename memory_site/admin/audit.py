@@ -42,7 +42,7 @@ class AuditAdmin(ScopedAdmin):
         if not named or event.action == "erased" or event.repository_was_deleted:
             return event.subject
         url = reverse(_PAGES[named[1]], args=[named[2]])
-        return format_html('<a class="text-primary-600" href="{}">{}</a>', url, event.subject)
+        return format_html('<a href="{}">{}</a>', url, event.subject)
 
     @admin.display(description="Repository")
     def where(self, event: AuditEvent) -> str:
