@@ -18,10 +18,10 @@ _PLACES_OPEN = 8
 
 
 @register.inclusion_tag("admin/impact/checks.html", takes_context=True)
-def checks_of(page: template.RequestContext, statement: Context | Proposal) -> dict[str, Any]:
+def checks_of(context: template.RequestContext, statement: Context | Proposal) -> dict[str, Any]:
     if not statement.checks:
         return {}
-    actor, statement = actor_of(page["request"]), tried_statement(statement)
+    actor, statement = actor_of(context["request"]), tried_statement(statement)
     trials, counts = trials_of(actor, statement), None
     if isinstance(statement, Context):
         visible = Repository.objects.visible_to(actor)
