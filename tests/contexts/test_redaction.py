@@ -6,6 +6,7 @@ from contexts.redaction import REDACTED, redact
 
 # Joined here, so that secret scanners do not take this file for a leak.
 RANDOM = "Zq3v9XkL2mPq8RtY7wNb4Hc6Jd1Fg5Sa0UeI"
+SHORT, HEX = RANDOM[:12], "9f86d081884c7d65" + "9a2feaa0c55ad015"
 BODY = "MIIEowIBAAKCAQEAu1SU1LfVLPHCozMxH2Mo4lgOEePzNm0tRgeLezV6ffAt0gun"
 BEGIN, END = (f"-----{word} RSA PRIVATE KEY-----" for word in ("BEGIN", "END"))
 
@@ -55,6 +56,49 @@ BEGIN, END = (f"-----{word} RSA PRIVATE KEY-----" for word in ("BEGIN", "END"))
         ("MAILGUN_KEY={}", RANDOM),
         ("https://a.blob.core.windows.net/b?sv=1&sig={}", RANDOM),
         ("sqs://id:{}@", "wJalrXUtnFEMI/K7MDENG/" + "bPxRfiCYEXAMPLEKEY"),
+        ("APP_KEY=base64:{}", RANDOM + "abcdefg="),
+        ("password: ${{DB_PASSWORD:-{}}}", "s3cretValue"),
+        ("POSTGRES_PASSWORD: ${{DB_PASSWORD:-{}}}", "hunter"),
+        ("spring.datasource.password=${{DB_PASS:{}}}", SHORT),
+        ("- name: DB_PASSWORD\n  value: {}", "s3cret99"),
+        ('- name: DB_PASSWORD\n  value: "{}"', "hunter"),
+        ('{{"name": "API_TOKEN", "value": "{}"}}', SHORT),
+        ('<add key="ApiKey" value="{}" />', HEX),
+        ('variable "db_password" {{\n  default = "{}"', "s3cretValue"),
+        ("CREATE ROLE app WITH PASSWORD '{}';", "hunter"),
+        ("CREATE USER app IDENTIFIED BY '{}';", "hunter"),
+        ("https://hooks.slack.com/services/T0A1B2C3D/B4E5F6G7H/{}", RANDOM[:24]),
+        ("https://discord.com/api/webhooks/1234567890/{}", RANDOM),
+        ("https://acme.webhook.office.com/webhookb2/a/IncomingWebhook/{}/b", HEX),
+        ("smtp://mailer@acme.com:{}@smtp.acme.com:587", SHORT),
+        ("app:{}@tcp(db:3306)/shop", "hunter"),
+        ("sqlplus scott/{}@orcl", "tiger1"),
+        ("db:5432:shop:app:{}", "s3cretValue"),
+        ("mysql -uroot -p{} shop", "s3cretValue"),
+        ("redis-cli -h db -a {} ping", "s3cretValue"),
+        ("sshpass -p '{}' ssh host", "s3cretValue"),
+        ("openssl pkcs12 -passout pass:{}", "hunter"),
+        ("os.getenv('DB_PASSWORD', '{}')", "s3cretValue"),
+        ("process.env.JWT_SECRET || '{}'", "s3cretValue"),
+        ("STRIPE_KEY={}", SHORT),
+        ("API_KEY_V2={}", "abc123def"),
+        ("requirepass {}", "s3cretValue"),
+        ("machine example.com login ci password {}", "s3cretValue"),
+        ("ENV DB_PASSWORD {}", "s3cretValue"),
+        ("POSTGRES_PASSWORD: {}", "hunter"),
+        ("Server=db;User Id=sa;Password={};Encrypt=true", "s3cretValue"),
+        ('client.setPassword("{}")', "s3cretValue"),
+        ("| Password | {} |", "s3cretValue"),
+        ("DD_API_KEY: {}", HEX),
+        ("admin:{}", "$2y$05$" + RANDOM),
+        ("just log in as admin / {} and try", SHORT),
+        ("the key for staging is {}, dont share it", SHORT),
+        ("our mailgun api key on staging is {}", HEX),
+        ("curl -u admin:{} https://example.com", "lOngerThanOne"),
+        ('storePassword "{}"', "Autumn_pqrST"),
+        ("bindpw {}", "hunter22"),
+        ('get(url, auth=("admin", "{}"))', "hunter22"),
+        ("use {} there", RANDOM),
         (f"{{}}\n{END}\n# A comment below a key", BODY),
         (f'"{BEGIN}\\n" +\n"{{}}\\n" +', BODY),
         (f"# {BEGIN}\n# {{}}\n# {END}\nafter", BODY),
@@ -100,6 +144,19 @@ def test_secrets_go_whole(template, secret):
         'let secret = env::var("JWT"); opts.Password = newPassword',
         'url + "?token=#{token}"',
         "max_tokens=4096 and bypass=true",
+        "Guard the credential against GHSA-a12b-cd3e-45fg, and convert tokens to jinja2.",
+        "Always use `credentials: 'include'` with fetch, never `credentials: 'same-origin'`.",
+        "Never assume HMAC: the token is RS256-signed.",
+        "The password is PBKDF2-hashed, and the secret is AES-256-GCM-encrypted.",
+        "Set `autocomplete='new-password'`, and `secret: true` on the field.",
+        "Fix the token 3350d7e broke; see auth 57daabf673705954afa94686c0002801c93d31f3",
+        '"change_password": "Change your password"',
+        "PASSWORD_MIN_LENGTH = 12, TOKEN_URL=https://example.com/oauth2/token",
+        "- name: DB_PASSWORD\n  valueFrom:\n    secretKeyRef: {name: db, key: password}",
+        "docker run -p 3306:3306 mysql, then mysql -p shop",
+        "https://github.com/a/b/blob/57daabf673705954afa94686c0002801c93d31f3/hooks/useKey.ts",
+        "https://docs.google.com/document/d/1Zq3v9XkL2mPq8RtY7wNb4Hc6Jd1Fg5Sa0UeI/edit has keys",
+        "Call getOAuth2TokenForUserId before toJSONWebKeySet.",
     ],
 )
 def test_ordinary_text_stays(text):
@@ -113,3 +170,8 @@ def test_lines_after_a_key_keep_their_numbers():
 @given(st.text(), st.text())
 def test_a_key_goes_whatever_surrounds_it(before, after):
     assert RANDOM not in redact(f"{before} ghp_{RANDOM} {after}")
+
+
+@pytest.mark.parametrize("unit", ["password=", "key ", "a:b@", "://a:", "mysql ", "aB3", "token:'"])
+def test_a_long_repetitive_text_is_got_through(unit):
+    assert redact(unit * 20_000 + f" ghp_{RANDOM}").endswith(REDACTED)

@@ -1,0 +1,37 @@
+"""Take secrets out of text before it is stored, logged or sent to a model.
+
+A secret is known by its format (`formats`), by the name that it is given (`assignments`), or by
+where it stands (`places`). How much it must look like one (`values`) depends on how sure that is.
+"""
+
+from collections.abc import Iterable
+from itertools import chain
+
+from contexts.redaction.assignments import assigned_secrets
+from contexts.redaction.formats import known_formats
+from contexts.redaction.places import placed_secrets
+from contexts.redaction.values import Span
+
+REDACTED = "[REDACTED]"
+# No secret is found in anything shorter.
+_SHORTEST = 6
+
+
+def redact(text: str) -> str:
+    """Replace each secret with a marker. Commit hashes and ordinary prose are left alone."""
+    if len(text) < _SHORTEST:
+        return text
+    lowered = text.lower() if text.isascii() else text.encode("ascii", "replace").decode().lower()
+    finders = (known_formats, assigned_secrets, placed_secrets)
+    return without_spans(text, chain.from_iterable(find(text, lowered) for find in finders))
+
+
+def without_spans(text: str, spans: Iterable[Span]) -> str:
+    """Spans that overlap get one marker. The lines after each keep their numbers."""
+    parts, done = [], 0
+    for start, end in sorted(spans):
+        if start > done or not parts:
+            parts += (text[done:start], REDACTED)
+        parts.append("\n" * text.count("\n", max(start, done), end))
+        done = max(done, end)
+    return "".join(parts) + text[done:]

@@ -1,0 +1,99 @@
+"""How much a value looks like a secret, whatever surrounds it."""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+
+Span = tuple[int, int]
+
+# What stands in for a value in code and docs: a variable, a call, a blank to fill in.
+_PLACEHOLDER = re.compile(
+    r"[$%<{\[(*.…]|#\{|@\{|\\\(|![A-Za-z]+$|&lt;|[a-z_][\w.]*[(\[]|[a-z_]+(?:[?!]?\.[a-z_]\w*)+!?$"
+    r"|(?:none|null|nil|true|false|undefined|str|string|bytes|text|x+|pass(?:w(?:or)?d)?|secret"
+    r"|token|key|value|required|optional|redacted|hidden|test|foo|bar)\W*$"
+    r"|(?:your|insert|enter|replace|change_?-?me|example|dummy|fake|placeholder)[a-z _-]*$"
+    r"|[\w.+-]{1,64}@[a-z.-]{1,99}\.[a-z]{2,6}\b|[\w-]{0,12}(?:x{6}|\.\.\.|\*\*\*)",
+    re.IGNORECASE,
+)
+# A password may start with the same sign as a variable does.
+_SIGNED_PASSWORD = re.compile(r"[$%*.](?![{(.*])(?=\S*[a-z])(?=\S*\d)|\$\d\S")
+_ADDRESS = re.compile(r"^[\w.+-]+@[a-z.-]+\.[a-z]{2,6}\b")
+_TERM_IN_A_NAME = re.compile(
+    r"(?i)oauth[12]?|base64|sha-?\d{3}|utf-?8|ipv[46]|int(?:16|32|64)|i18n|GHSA(?:-\w{4}){3}"
+)
+_PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
+_RUN = re.compile(r"[A-Za-z0-9]+")
+_SYLLABLES = re.compile(r"(?:[^aeiouy]{0,3}[aeiouy]{1,3})+[^aeiouy]{0,4}", re.IGNORECASE)
+_HEX = re.compile(r"(?:0x)?(?=[a-f-]*[0-9])(?=[0-9-]*[a-f])[0-9a-f][0-9a-f-]+", re.IGNORECASE)
+# Names of algorithms, encodings and types have digits too.
+_TECHNICAL = re.compile(
+    r"(?:[rhep]s|sha|md|aes|des|rsa|utf|base|pbkdf|argon|ed|oauth|rc|crc|u?int|float|ipv|tls|ssl"
+    r"|http|pkcs|rfc|iso|ec|blake|chacha|poly|secp|fido|jinja|python|py|win|ctap|saml|web|[a-z])"
+    r"\d{1,5}[a-z]{0,3}\d?|\d{1,4}[a-z]{0,5}|[a-z]{1,2}\d\d?[a-z]",
+    re.IGNORECASE,
+)
+
+
+def is_placeholder(value: str) -> bool:
+    return bool(_PLACEHOLDER.match(value)) and not (
+        _SIGNED_PASSWORD.match(value) or looks_random(value)
+    )
+
+
+def is_hex(value: str) -> bool:
+    """A hash, a UUID or a key: only what surrounds it can tell."""
+    return _HEX.fullmatch(value) is not None
+
+
+@lru_cache(maxsize=4096)
+def looks_random(value: str) -> bool:
+    """Unlike a name, it keeps changing between cases and digits, and has few words in it."""
+    value = _TERM_IN_A_NAME.sub("Term", value[:200])
+    if _ADDRESS.search(value):
+        return False
+    runs = [_PART.findall(run) for run in _RUN.findall(value) if not is_hex(run)]
+    parts = [part for run in runs for part in run]
+    size, changes = sum(map(len, parts)), len(parts) - len(runs)
+    changes += len(re.findall(r"(?<=[A-Za-z0-9])[!#$%^&*+?~](?=[A-Za-z0-9])", value))
+    in_words = sum(len(part) for part in parts if len(part) > 2 and _SYLLABLES.fullmatch(part))
+    # Names in camel case change often too, but are made of words and seldom have inner digits.
+    inner_digits = len(re.findall(r"[0-9][A-Za-z]", value))
+    wordiest = (0.45, 0.65, 0.8)[min(inner_digits, 2)]
+    return size >= 8 and changes >= max(4, 0.2 * size) and in_words < wordiest * size
+
+
+def looks_like_key(value: str) -> bool:
+    """A machine made it."""
+    return (is_hex(value) and len(value) >= 16) or looks_random(value)
+
+
+def looks_like_password(value: str) -> bool:
+    """Unlike prose or a technical term, it mixes letters with digits or symbols."""
+    if looks_like_key(value):
+        return True
+    if len(value) < 6 or " " in value or not value.isascii() or is_placeholder(value):
+        return False
+    words = (word for word in re.split(r"[-_./:=]", value) if not _TECHNICAL.fullmatch(word))
+    return any(re.search(r"[A-Za-z]", w) and re.search(r"[\d!@#$%^&*+]", w) for w in words)
+
+
+def is_no_word(value: str) -> bool:
+    """For a place that takes only passwords, though prose may stand there when it is discussed."""
+    has_odd_case = re.search(r"[a-z][A-Z]{2}|[a-z][A-Z]\w*[A-Z]", value) is not None
+    return looks_like_password(value) or (has_odd_case and is_literal(value))
+
+
+def is_literal(value: str) -> bool:
+    return not is_placeholder(value)
+
+
+def secrets_matching(
+    pattern: re.Pattern[str], text: str, is_secret: Callable[[str], object]
+) -> Iterator[Span]:
+    """Of each match, the last group that took part, if it passes for a secret."""
+    for match in pattern.finditer(text):
+        start, end = match.span(match.lastindex or 0)
+        if text[end : end + 1] not in ('"', "'"):
+            end = start + len(text[start:end].rstrip(".,;:)"))
+        if end > start and is_secret(text[start:end]):
+            yield start, end
