@@ -9,6 +9,7 @@ from contexts.models import Context, Status
 from contexts.services import find_context
 from contexts.store import lock_organization
 from contexts.values import MAX_WHY, Content
+from proposals.erased_text import Scrubber
 from proposals.models import Action, Cause, Origin, Proposal, State
 from proposals.rate import check_proposal_rate
 
@@ -29,7 +30,7 @@ def propose_change(
 ) -> Proposal:
     """Queue a change. A context has one open re-check, which gathers every reason for it."""
     lock_organization(context.organization_id)
-    note, diff = clean_text(note), shorten(clean_verbatim(diff), MAX_DIFF)
+    note, diff = clean_text(note), _clean_diff(context, diff)
     content = clean_content(content) if content else context.content
     for proposal in Proposal.objects.open().filter(target=context, action=action):
         if action == Action.EDIT and proposal.content != content:
@@ -60,6 +61,13 @@ def propose_change(
     return proposal
 
 
+def _clean_diff(context: Context, diff: str) -> str:
+    if not diff:
+        return ""
+    erased = Scrubber.of(context.organization_id, context.repository_id)
+    return shorten(erased.source(clean_verbatim(diff)), MAX_DIFF)
+
+
 def set_reason(
     context: Context, cause: Cause, text: str, *, diff: str | None = None, ask: bool = True
 ) -> None:
@@ -83,7 +91,7 @@ def set_reason(
     if not proposal.note:
         proposal.status = State.WITHDRAWN
     if diff is not None:
-        proposal.diff = shorten(clean_verbatim(diff), MAX_DIFF)
+        proposal.diff = _clean_diff(context, diff)
     proposal.content = context.content
     if before != (proposal.note, proposal.diff, proposal.content):
         proposal.edits += 1

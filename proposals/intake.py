@@ -13,6 +13,7 @@ from contexts.store import lock_organization
 from contexts.values import Content, Evidence, Source, fingerprint
 from proposals.candidate import Candidate, Excerpt
 from proposals.changes import propose_change
+from proposals.erased_text import Scrubber
 from proposals.models import OPEN, Action, Fingerprint, Origin, Proposal, State
 from proposals.queue import admit
 from proposals.restating import restated, stating_files
@@ -52,7 +53,8 @@ def submit_candidates(
         return evidence.source != Source.COMMIT and evidence.path in reread_paths
 
     # Redaction is the slow part, so it runs before the lock is taken.
-    cleaned = [_cleaned(candidate) for candidate in candidates]
+    erased = Scrubber.of(repository.organization_id, repository.pk)
+    cleaned = [_cleaned(candidate, erased) for candidate in candidates]
     current = [candidate for candidate in cleaned if not candidate.obsolete]
     with transaction.atomic():
         lock_organization(repository.organization_id)
@@ -113,13 +115,16 @@ def move_proposal(proposal: Proposal, content: Content) -> None:
     proposal.save()
 
 
-def _cleaned(candidate: Candidate) -> Candidate:
-    excerpt = candidate.excerpt
+def clean_excerpt(excerpt: Excerpt, erased: Scrubber) -> Excerpt:
+    text = erased.source(clean_verbatim(excerpt.text))
+    return Excerpt(clean_verbatim(excerpt.path), excerpt.start, text)
+
+
+def _cleaned(candidate: Candidate, erased: Scrubber) -> Candidate:
     return replace(
         candidate,
-        content=clean_content(candidate.content),
-        excerpt=excerpt
-        and Excerpt(clean_verbatim(excerpt.path), excerpt.start, clean_verbatim(excerpt.text)),
+        content=erased.content(clean_content(candidate.content)),
+        excerpt=candidate.excerpt and clean_excerpt(candidate.excerpt, erased),
         group=clean_text(candidate.group),
     )
 

@@ -11,7 +11,6 @@ from django.utils import timezone
 from contexts.access import Actor, Right
 from contexts.content import (
     clean_content,
-    clean_verbatim,
     parse_content,
     parse_list,
     parse_text,
@@ -21,6 +20,8 @@ from contexts.models import Repository
 from contexts.store import lock_organization
 from contexts.values import MAX_QUOTE, MAX_SCOPE_LENGTH, Content, content_json, fingerprint
 from proposals.candidate import Excerpt
+from proposals.erased_text import Scrubber
+from proposals.intake import clean_excerpt
 from proposals.mentions import Said, record_mentions
 from proposals.models import OPEN, Fingerprint, Origin, Proposal, State
 from proposals.rate import check_proposal_rate
@@ -74,9 +75,11 @@ def submit_lessons(
     if actor:
         actor.require_on(repository, Right.PROPOSE)
         check_proposal_rate(actor, learned=True)
-    outcomes = []
+    outcomes, erased = [], Scrubber.of(repository.organization_id, repository.pk)
     for lesson in lessons:
-        lesson = replace(lesson, content=clean_content(lesson.content))
+        excerpt = lesson.excerpt and clean_excerpt(lesson.excerpt, erased)
+        content = erased.content(clean_content(lesson.content))
+        lesson = replace(lesson, content=content, excerpt=excerpt)
         reworded = find_reworded(repository.organization_id, repository, lesson.content)
         outcomes.append(_store(actor, repository, lesson, reworded, earlier))
         earlier = {*earlier, *(item.pk for item, created in outcomes[-1:] if item and created)}
@@ -138,9 +141,7 @@ def _create(actor: Actor | None, repository: Repository, lesson: Lesson) -> Prop
         token_id=actor.token_id if actor else None,
     )
     proposal.content = lesson.content
-    if excerpt := lesson.excerpt:
-        path, text = clean_verbatim(excerpt.path), clean_verbatim(excerpt.text)
-        proposal.excerpt = asdict(Excerpt(path, excerpt.start, text))
+    proposal.excerpt = lesson.excerpt and asdict(lesson.excerpt)
     proposal.save()
     return proposal
 

@@ -14,6 +14,7 @@ from contexts.models import Context, Repository, Revision, Status
 from contexts.retrieval.search import search_contexts
 from contexts.serialization import context_json
 from contexts.values import content_json, stored_content
+from memory_site import erasure
 from memory_site.api.base import Endpoint, route
 from memory_site.api.fields import read_body, read_content, read_options, with_notice
 from memory_site.api.lists import (
@@ -124,7 +125,7 @@ class ContextDetail(Endpoint):
     @extend_schema(responses={204: None})
     def delete(self, request: Request, context_id: int) -> Response:
         """Erase a context for good, with its revisions. To take it out of service, retire it."""
-        services.erase_context(self.actor, context_id)
+        erasure.erase_context(self.actor, context_id)
         return Response(status=204)
 
 

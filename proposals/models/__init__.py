@@ -1,3 +1,4 @@
+from proposals.models.erased import ErasedText
 from proposals.models.mention import Mention
 from proposals.models.proposal import (
     OPEN,
@@ -14,6 +15,7 @@ __all__ = [
     "OPEN",
     "Action",
     "Cause",
+    "ErasedText",
     "Fingerprint",
     "Mention",
     "Origin",
