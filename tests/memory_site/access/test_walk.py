@@ -15,7 +15,7 @@ from django.urls import get_resolver
 from contexts.models import Context
 from memory_site.remote_mcp.endpoint import McpEndpoint
 from tests.memory_site.access.expectations import MCP, SESSION, URLS, Case, Public
-from tests.memory_site.access.world import OPEN, ORGANIZATION, RESTRICTED, build_world
+from tests.memory_site.access.world import OPEN, ORGANIZATION, RESTRICTED, SHARED, build_world
 
 # Writes that record a visit rather than change anything.
 BOOKKEEPING = re.compile(r'django_session|teamlore_cache|"contexts_token" SET "last_used_at"')
@@ -84,7 +84,9 @@ def refusals(case, caller, place):
         return {403, 404} | ({200, 302} if case.ignores_unseen and case.writes else set())
     if place and place not in caller.sees:
         return {200, 302} if case.ignores_unseen else {404}
-    changes_organization = case.organization_wide or (place == ORGANIZATION and case.writes)
+    changes_organization = case.organization_wide or (
+        place in (ORGANIZATION, SHARED) and case.writes
+    )
     is_flag = "reason" in case.data
     return {403} if caller.bound and changes_organization and not is_flag else set()
 

@@ -6,19 +6,25 @@ from contexts.access import Actor, Right
 from contexts.members import invite
 from contexts.models import AuditEvent, Invitation, Membership, Repository, Writer
 from contexts.tokens import create_token, revoke_token, scopes_of
+from contexts.values import Evidence, Source, fingerprint
 from ingestion.models import GitHubAccount
 from ingestion.repositories.connect import connect_repository
 from ingestion.repositories.encryption import encrypt
+from ingestion.repositories.registry import configure_repository
 from ingestion.scanning.scanner import scan_now
 from notebooks.registry import Whereabouts, register_project
 from notebooks.sections import save_sections
+from proposals.candidate import Candidate, Excerpt
 from proposals.intake import submit_candidates
-from proposals.review import reject_proposal
-from tests.factories import candidate, make_context, make_proposal
+from proposals.models import Proposal
+from proposals.review import approve_proposal, reject_proposal
+from tests.factories import candidate, content, make_context, make_proposal
 from tests.gitrepo import GitRepo
 
 # Every text of a place carries its mark, which no reply to an outsider may hold.
 ORGANIZATION, OPEN, RESTRICTED = "zorg", "zopen", "zvault"
+# The organization's rules that both repositories state. It is seen as the organization is.
+SHARED = "shared"
 
 
 @dataclass
@@ -64,6 +70,27 @@ def _contents(owner, repository, mark):
     }
 
 
+def _shared_rule(text, mark):
+    evidence = Evidence(Source.RULE, f"{mark}.md", 2, 2, quote=text)
+    found = content(f"{mark}: {text}", kind="convention", evidence=(evidence,))
+    excerpt = Excerpt(f"{mark}.md", 1, f"Only {mark} has this line\n{text}")
+    return Candidate(found, (fingerprint(text),), 0.9, excerpt, group=f"{mark}.md")
+
+
+def _restrict_afterwards(owner, member, shared, restricted):
+    """While everyone saw it, it shared two rules with the organization and got a token."""
+    rules = ("Commits are signed off", "Branches are rebased daily")
+    for repository, mark in ((restricted, RESTRICTED), (shared, OPEN)):
+        submit_candidates(repository, [_shared_rule(rule, mark) for rule in rules])
+    pending, approved = Proposal.objects.filter(repository=None).order_by("pk")
+    context = approve_proposal(owner, approved.pk, edits={"summary": rules[1]})
+    create_token(member, "bound", "read", restricted)
+    configure_repository(
+        owner, restricted, name="", branch="", interval=None, members=Membership.objects.none()
+    )
+    return {"proposal": pending.pk, "decided": approved.pk, "context": context.pk}
+
+
 def build_world(folder, owner, reviewer, member, stranger):
     owner.organization.name = ORGANIZATION
     owner.organization.save()
@@ -76,7 +103,7 @@ def build_world(folder, owner, reviewer, member, stranger):
             "history": repository.history.pk,
             "grouped": repository.proposals.exclude(group="").get().pk,
         }
-    Repository.objects.filter(name__endswith=RESTRICTED).update(restricted=True)
+    world.places[SHARED] = _restrict_afterwards(owner, member, *Repository.objects.order_by("pk"))
     # A notebook is personal, so the owner's is seen by the same callers as what is restricted.
     remote = f"github.com/{ORGANIZATION}/{RESTRICTED}"
     notebook = register_project(owner, Whereabouts(f"/{RESTRICTED}", (remote,)))
@@ -111,7 +138,7 @@ def build_world(folder, owner, reviewer, member, stranger):
 
     revoked, secret = create_token(owner, "revoked", "manage")
     revoke_token(owner, revoked.pk)
-    shared, everything = (ORGANIZATION, OPEN), (ORGANIZATION, OPEN, RESTRICTED)
+    shared, everything = (ORGANIZATION, SHARED, OPEN), (ORGANIZATION, SHARED, OPEN, RESTRICTED)
     open_repository = Repository.objects.get(pk=world.places[OPEN]["repo"])
     world.callers = [
         Caller("anonymous"),
