@@ -1,7 +1,7 @@
 from typing import Any
 
-from contexts.access import Actor
-from contexts.serialization import context_json, statement_json
+from contexts.serialization import statement_json
+from contexts.values import fingerprint
 from proposals.models import Proposal
 
 # What `proposal_json` reads, for `select_related`.
@@ -25,21 +25,25 @@ def proposal_json(proposal: Proposal) -> dict[str, Any]:
         "group": proposal.group,
         "version": proposal.version,
         "context": proposal.context_id,
+        "reviewed_at": proposal.reviewed_at and proposal.reviewed_at.isoformat(),
         "reject_reason": proposal.reject_reason,
     }
 
 
-def details_json(actor: Actor, proposal: Proposal) -> dict[str, Any]:
-    """What a reviewer sees beside a proposal."""
-    from proposals.resemblance import resembling_contexts
+def describe_submission(row: dict[str, Any], created: bool, summary: str, way_out: str) -> str:
+    """What became of a submitted `summary`, given the JSON of the proposal or context that has it.
 
-    return {
-        "proposal": proposal_json(proposal),
-        "target": context_json(proposal.target) if proposal.target else None,
-        "excerpt": proposal.excerpt,
-        "diff": proposal.diff,
-        "resembles": [
-            {"context": context_json(each.context), "contradicts": each.contradicts}
-            for each in resembling_contexts(actor, proposal)
-        ],
-    }
+    `way_out` says how to submit it anyway, should it have been taken for a rule that it is not.
+    """
+    if created:
+        return f"Proposal {row['id']} for {row['repo']} is pending review."
+    if row["status"] == "active":
+        outcome = f"Nothing added: context #{row['id']} already says this"
+    elif row["status"] == "rejected":
+        outcome = f"Nothing added: a reviewer rejected this before, as proposal {row['id']}"
+    else:
+        said = f" ({row['said']})" if row["said"] else ""
+        outcome = f"Proposal {row['id']} already says this{said}, and is pending review"
+    if fingerprint(row["summary"]) == fingerprint(summary):
+        return f"{outcome}."
+    return f'{outcome}: "{row["summary"]}". If yours is another rule, {way_out}.'

@@ -7,7 +7,8 @@ from contexts.access import Right
 from contexts.filters import containing
 from contexts.models import Context
 from contexts.serialization import context_json
-from contexts.values import content_json
+from contexts.values import MAX_QUOTE, content_json
+from memory_site import erasure
 from memory_site.api.base import Endpoint, route
 from memory_site.api.fields import read_body, read_content, read_options, with_notice
 from memory_site.api.lists import (
@@ -26,12 +27,13 @@ from memory_site.api.schemas import (
     optional_id,
     optional_text,
 )
+from memory_site.review_details import details_json
 from memory_site.scopes import absolute_paths
 from proposals import review
 from proposals.lookups import unconfirmed
 from proposals.models import Action, Origin, Proposal, State
 from proposals.queue import show_more
-from proposals.serialization import RELATED, details_json, proposal_json
+from proposals.serialization import RELATED, proposal_json
 from proposals.submission import submit_proposal, withdraw_own_proposal
 
 _VERSION = "The version that you read. If the proposal has changed since, 409."
@@ -52,7 +54,7 @@ class SubmissionSerializer(ContentSerializer):
         help_text="An id or name; null for the whole organization. Default: the only one visible.",
     )
     new = s.BooleanField(required=False, help_text="It is no rewording of a known rule.")
-    typed = s.BooleanField(required=False, help_text="The token's owner typed the summary.")
+    typed = optional_text(max_length=MAX_QUOTE, help_text="The sentence, if the caller typed it.")
 
 
 class ResemblanceSerializer(s.Serializer):
@@ -66,6 +68,7 @@ class DetailsSerializer(s.Serializer):
     excerpt = s.JSONField(allow_null=True, help_text="Its code: `path`, `start` and `text`.")
     diff = s.CharField(allow_blank=True)
     resembles = ResemblanceSerializer(many=True)
+    scopes = s.ListField(child=s.DictField(), help_text="Narrower and wider scopes, in order.")
 
 
 class RefillSerializer(s.Serializer):
@@ -90,6 +93,14 @@ class ApprovalSerializer(EditsSerializer):
 
 class RejectionSerializer(ReasonSerializer):
     version = optional_id(_VERSION)
+
+
+class UndoSerializer(s.Serializer):
+    reviewed_at = s.DateTimeField(
+        required=False,
+        allow_null=True,
+        help_text="The decision that you mean. After a later one, 409.",
+    )
 
 
 @route("proposals", "proposals")
@@ -127,7 +138,7 @@ class ProposalList(ListEndpoint):
             repository,
             unconfirmed(content),
             Origin.PERSON,
-            typed=content.summary if options.get("typed") else "",
+            typed=options.get("typed", ""),
             as_new=options.get("new", False),
         )
         if isinstance(item := submission.item, Context):
@@ -148,7 +159,7 @@ class ProposalDetail(Endpoint):
     @extend_schema(responses={204: None})
     def delete(self, request: Request, proposal_id: int) -> Response:
         """Erase a proposal for good. No scan brings it back."""
-        review.erase_proposal(self.actor, proposal_id)
+        erasure.erase_proposal(self.actor, proposal_id)
         return Response(status=204)
 
 
@@ -180,10 +191,11 @@ class Reject(Endpoint):
 
 @route("proposals/<int:proposal_id>/undo", "proposal-undo")
 class Undo(Endpoint):
-    @extend_schema(request=None, responses=ProposalSerializer)
+    @extend_schema(request=UndoSerializer, responses=ProposalSerializer)
     def put(self, request: Request, proposal_id: int) -> Response:
         """Take an approval or rejection back, and return the proposal to the queue."""
-        return Response(proposal_json(review.undo_decision(self.actor, proposal_id)))
+        decided_at = read_body(UndoSerializer, self.body).get("reviewed_at")
+        return Response(proposal_json(review.undo_decision(self.actor, proposal_id, decided_at)))
 
 
 @route("proposals/<int:proposal_id>/details", "proposal-details")
@@ -191,7 +203,7 @@ class Details(Endpoint):
     @extend_schema(responses=DetailsSerializer)
     def get(self, request: Request, proposal_id: int) -> Response:
         """Read a proposal with its code, and the contexts that it resembles or would change."""
-        return Response(details_json(self.actor, review.find_proposal(self.actor, proposal_id)))
+        return Response(details_json(self.actor, proposal_id))
 
 
 @route("proposals/<int:proposal_id>/withdraw", "proposal-withdraw")

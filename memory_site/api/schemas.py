@@ -110,6 +110,7 @@ class ProposalSerializer(StatementSerializer):
     group = s.CharField(allow_blank=True)
     version = s.IntegerField()
     context = s.IntegerField(allow_null=True, help_text="What it made or changed.")  # type: ignore[assignment]
+    reviewed_at = s.DateTimeField(allow_null=True)
     reject_reason = s.CharField(allow_blank=True)
 
 
