@@ -14,7 +14,6 @@ from proposals.models import OPEN, Mention, Proposal
 
 OWN_WORDS_LAST = timedelta(days=30)
 MAX_SENTENCE = 500
-_MOST_OWN_SENTENCES = 20
 # An agent proposes a rule within this long of hearing it.
 _TURN = timedelta(hours=1)
 # Beyond this, it is an agent in a loop and not a person repeating themselves.
@@ -97,4 +96,4 @@ def own_sentences(actor: Actor, repository: Repository) -> list[str]:
     latest: dict[int, str] = {}
     for proposal, typed in recent.order_by("-said_at").values_list("proposal", "typed")[:200]:
         latest.setdefault(proposal, typed)
-    return list(dict.fromkeys(latest.values()))[:_MOST_OWN_SENTENCES]
+    return list(dict.fromkeys(latest.values()))

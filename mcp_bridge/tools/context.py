@@ -3,14 +3,17 @@
 from collections.abc import Sequence
 from typing import Annotated, TypedDict
 
+from contexts.access import Right
 from contexts.checks.values import CheckType
-from contexts.content import parse_content
+from contexts.content import first_few, parse_content, parse_list, redaction_notice
 from contexts.models import Context
 from contexts.retrieval import Query, count_served
-from contexts.values import Kind, Source
+from contexts.serialization import context_json
+from contexts.values import MAX_EVIDENCE, Kind, Source
 from mcp_bridge.answers import answer_query, path_reader
+from mcp_bridge.capture import PROPOSE_RULES
 from mcp_bridge.tools import Caller, tool
-from proposals.models import Action, Origin, Proposal, State
+from proposals.models import Action, Origin
 
 Repo = Annotated[str, "owner/name; default: the current one"]
 
@@ -28,6 +31,7 @@ class Citation(TypedDict, total=False):
     commit: str
     quote: str
     source: Annotated[str, "conversation or document"]
+    verified: Annotated[bool, "We set this"]
 
 
 CheckFields = TypedDict(
@@ -67,6 +71,8 @@ def get_context(
     )
     answer = answer_query(caller.actor, caller.locate(repo, query.paths), query, caller.folder)
     count_served(answer.ids)
+    if query.is_briefing and caller.actor.can(Right.PROPOSE):
+        return f"{answer.text}\n\n{PROPOSE_RULES}"
     return answer.text
 
 
@@ -86,15 +92,26 @@ def propose_context(
     ] = (),
     end_condition: Annotated[str, "If temporary: a date, 'lib >= 2.4' or '#123'"] = "",
     refines: Annotated[int | None, "Id of a proposal that this rewrites"] = None,
+    new: Annotated[bool, "Only if wrongly taken for a repeat"] = False,
 ) -> str:
-    """Call when you learn something lasting that the code does not say: a choice and its reason,
-    an outside limit, a workaround, a team rule. Not for task progress. A person reviews it before
-    any agent sees it."""
+    """Call when the user states a lasting rule, even one already known, or you learn something
+    lasting that the code does not say. Give where it applies and, as evidence, quote only the
+    sentence that states it. Not for task progress or personal taste. Tell the user you proposed
+    it. A person reviews it before any agent sees it."""
+    from mcp_bridge.citations import looked_up, source_of
+    from proposals.serialization import describe_submission, proposal_json
     from proposals.submission import refine_proposal, submit_proposal
 
     paths = (scope or {}).get("paths", [])
     located = caller.locate(repo, paths)
     reader = path_reader(caller.actor, located, caller.folder)
+    cited = [
+        {**each, "source": source_of(each), "path": path}
+        for each in parse_list("evidence", evidence, MAX_EVIDENCE)
+        for path in reader.to_store([each.get("path", "")], "evidence.path") or [""]
+    ]
+    if not caller.looked_up_quotes:
+        cited = [looked_up(each, located.root if caller.folder else None) for each in cited]
     fields = {
         "kind": kind,
         "summary": summary,
@@ -104,23 +121,25 @@ def propose_context(
         "scope_callers": (scope or {}).get("callers"),
         "checks": checks,
         "end_condition": end_condition,
-        "evidence": [
-            {**cited, "source": _source(cited), "path": path}
-            for cited in evidence
-            for path in reader.to_store([cited.get("path", "")], "evidence.path") or [""]
-        ],
+        "evidence": cited,
     }
     content = parse_content(fields)
     if refines is not None:
         proposal = refine_proposal(caller.actor, refines, content)
-        return f"Proposal {proposal.pk} now has your wording, and is pending review."
-    submission = submit_proposal(caller.actor, located.repository, content, Origin.AGENT)
-    if not submission.created:
-        return _already_known(submission.item)
-    return (
-        f"Proposal {submission.item.pk} for {located.repository.name} is pending review. "
-        "It is served once a person approves it."
-    )
+        reply = f"Proposal {proposal.pk} now has your wording, and is pending review."
+    else:
+        said = (e.quote for e in content.evidence if e.source == Source.CONVERSATION and e.verified)
+        typed = next(filter(None, said), "")
+        made = submit_proposal(
+            caller.actor, located.repository, content, Origin.AGENT, typed=typed, as_new=new
+        )
+        item = made.item
+        row = context_json(item) if isinstance(item, Context) else proposal_json(item)
+        reply = describe_submission(row, made.created, content.summary, "call again with new=true")
+        reply += " It is served once a person approves it. Tell the user." * made.created
+    missing = [e.path or e.commit or "" for e in content.evidence if e.verified is False]
+    warning = f"Your quote is not in {first_few(missing, 3)}; reviewers see that." * bool(missing)
+    return " ".join(filter(None, (reply, warning, redaction_notice(fields))))
 
 
 @tool(idempotent=True)
@@ -133,18 +152,5 @@ def flag_context(
     from proposals.changes import request_change
 
     proposal = request_change(caller.actor, id, Action.RECHECK, reason, origin=Origin.AGENT)
-    return f"Context #{id} is flagged for a re-check (proposal {proposal.pk}). A person decides."
-
-
-def _source(cited: Citation) -> str:
-    """An agent's evidence never passes for what a scan found."""
-    named = cited.get("source", "").strip().lower()
-    return named if named in (Source.CONVERSATION, Source.DOCUMENT) else Source.AGENT
-
-
-def _already_known(item: Context | Proposal) -> str:
-    if isinstance(item, Context):
-        return f"Nothing added: context #{item.pk} already says this."
-    if item.status == State.REJECTED:
-        return f"Nothing added: a reviewer rejected this before, as proposal {item.pk}."
-    return f"Nothing added: proposal {item.pk} already says this, and is pending review."
+    reply = f"Context #{id} is flagged for a re-check (proposal {proposal.pk}). A person decides."
+    return f"{reply} {redaction_notice(reason)}".strip()

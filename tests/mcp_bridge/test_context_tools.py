@@ -45,7 +45,7 @@ def test_the_tool_list_is_small_and_plain(agent):
 
 def test_the_start_of_the_instructions_is_enough():
     assert "get_context" in INSTRUCTIONS[:250]
-    assert "call propose_context." in INSTRUCTIONS[:250]
+    assert "call propose_context" in INSTRUCTIONS[:250]
 
 
 @pytest.mark.parametrize(
