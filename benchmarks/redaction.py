@@ -11,11 +11,10 @@ import json
 import re
 import time
 from collections.abc import Iterator
-from os.path import commonprefix
 from pathlib import Path
 
 from benchmarks.harness import print_table
-from contexts.redaction import redact
+from contexts.redaction import REDACTED, redact
 from ingestion.git import Snapshot
 from ingestion.syntax import outline
 
@@ -39,7 +38,7 @@ def is_caught(text: str, secret: str) -> bool:
 
 
 def first_change(row: str) -> str:
-    start = len(commonprefix([row, redact(row)]))
+    start = redact(row).index(REDACTED)
     return repr(row[max(start - 50, 0) : start + 50])
 
 
