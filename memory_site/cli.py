@@ -11,12 +11,12 @@ from memory_site.startup import isolate, start
 LEAN = {
     *("connect", "scan", "proposals", "context", "history", "curate", "learn", "check_diff"),
     *("import_contexts", "export_contexts", "export_rules", "import_ide_memory", "run_mcp"),
-    *("setup", "doctor", "hook", "token", "login", "status", "reindex"),
+    *("setup", "doctor", "hook", "token", "login", "status", "reindex", "remember", "review"),
 }
 # These must leave the database as they find it, or may be talking to a team server instead.
 UNPREPARED = {"restore", "makemigrations", "showmigrations", "check", "setup", "doctor"}
 # These need no local database when they are given a team server.
-REMOTE = {"run_mcp", "learn", "export_rules", "check_diff"}
+REMOTE = {"run_mcp", "learn", "remember", "review", "export_rules", "check_diff"}
 
 
 def main() -> None:

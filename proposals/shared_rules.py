@@ -63,6 +63,8 @@ class SharedRules:
     def __init__(self, repository: Repository, candidates: list[Candidate]) -> None:
         self.repository = repository
         # Everyone sees organization proposals, so restricted repositories take no part.
+        # This one may have been restricted since its scan began.
+        repository.refresh_from_db(fields=["restricted"])
         digests = [
             digest
             for candidate in candidates

@@ -10,8 +10,8 @@ from contexts.checks.values import Check, CheckType
 from contexts.errors import Invalid
 from contexts.redaction import redact
 from contexts.scope import read_scopes
+from contexts.values import MAX_CHECKS
 
-MAX_CHECKS = 20
 MAX_PATTERN = 1_000
 MAX_PATHS = 200
 MAX_PATH = 1_000

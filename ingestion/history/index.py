@@ -18,6 +18,7 @@ from ingestion.history.prose import without_trailers
 from ingestion.history.tables import in_batches
 from ingestion.models import History
 from ingestion.models.history import index_root, remove_unused_indexes
+from proposals.models import ErasedText
 
 # Raise this when the fields or the terms change.
 _FORMAT = 2
@@ -47,7 +48,10 @@ def searcher_of(history: History) -> tantivy.Searcher:
 def _searcher(root: Path, history_id: int, version: str) -> tantivy.Searcher:
     root.mkdir(mode=0o700, exist_ok=True)
     remove_unused_indexes()
-    folder = root / f"{history_id}-{_FORMAT}"
+    # Only an erasure changes a stored message, and it may have been made on another machine.
+    organization = History.objects.filter(pk=history_id).values("organization")
+    erased = ErasedText.objects.filter(organization__in=organization).count()
+    folder = root / f"{history_id}-{_FORMAT}.{erased}"
     with FileLock(root / f"{history_id}.lock"):
         try:
             index = _updated(folder, history_id, version)

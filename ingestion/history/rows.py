@@ -11,6 +11,7 @@ from ingestion.history.prose import without_trailers
 from ingestion.miners.ranking.cues import REASONS, cues
 from ingestion.miners.reverts import log_entry
 from ingestion.models.history import Worth
+from proposals.erased_text import Scrubber
 
 # PostgreSQL indexes no longer value.
 _MAX_PATH_BYTES = 2_000
@@ -62,13 +63,14 @@ class Rows(NamedTuple):
 class RowMaker:
     """Remembers names, since a history repeats the same few many times."""
 
-    def __init__(self) -> None:
+    def __init__(self, erased: Scrubber) -> None:
+        self._erased = erased
         self._paths: dict[str, bytes] = {}
         self._authors: dict[str, str] = {}
 
     def rows(self, commit: Commit) -> Rows:
         # Redacted whole, since a secret may begin in the subject and end in the body.
-        subject, _, body = clean_text(commit.message).partition("\n")
+        subject, _, body = self._erased.source(clean_text(commit.message)).partition("\n")
         body = body.strip("\n")
         paths = [change.path for change in commit.changes]
         merge = len(commit.parents) > 1

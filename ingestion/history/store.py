@@ -14,6 +14,7 @@ from ingestion.history import tables
 from ingestion.history.reverted import mark_reverted
 from ingestion.history.rows import ChangeRow, CommitRow, RowMaker, Rows
 from ingestion.models import FileChange, History, StoredCommit
+from proposals.erased_text import Scrubber
 
 if TYPE_CHECKING:
     from ingestion.scan_runs.run import ScanRun
@@ -97,7 +98,7 @@ def _digest(data: bytes) -> str:
 def _read_update(
     history: History, snapshot: Snapshot, log: Log, afresh: bool, renamed: bool
 ) -> _Update:
-    maker = RowMaker()
+    maker = RowMaker(Scrubber.of_history(history.organization_id, history.repository_id))
     if afresh or not history.tip or not snapshot.git.resolve(history.tip):
         return _Update(None, list(map(maker.rows, log(None))))
     dropped = snapshot.git.text("rev-list", history.tip, f"^{snapshot.commit}", "--").split()

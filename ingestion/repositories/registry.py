@@ -22,6 +22,7 @@ from ingestion.repositories.identity import Address, parse_address, remote_ident
 from ingestion.repositories.matching import with_identity
 from ingestion.repositories.sources import clone_path
 from ingestion.scan_runs.schedule import request_scan
+from proposals.restricting import withhold_from_organization
 
 MAX_NAME = 200
 MAX_CREDENTIAL = 20_000
@@ -297,3 +298,5 @@ def configure_repository(
     repository.restricted = chosen is not None
     repository.save(update_fields=["name", "branch", "scan_interval", "restricted"])
     repository.members.set(chosen or ())
+    if repository.restricted:
+        withhold_from_organization(repository)

@@ -13,6 +13,7 @@ from ingestion.github import steps as github
 from ingestion.history.store import record_history
 from ingestion.learning import learn_if_configured
 from ingestion.owners.routing import route_proposals, store_code_owners
+from ingestion.quotes import look_up_quotes
 from ingestion.scan_runs.run import ScanRun
 from ingestion.scanning.mining import mine_proposals, notice_unread, recheck_rules
 from ingestion.uses.store import record_uses
@@ -44,6 +45,7 @@ FOLLOW_UPS = [
     Step("Reading comments", github.read_comments),
     Step("Checking awaited issues", github.check_issues),
     Step("Checking open pull requests", github.check_open_pull_requests),
+    Step("Looking up quotes", look_up_quotes),
     Step("Refilling the queue", lambda run: refill_if_due(run.repository)),
     Step("Asking the language model", learn_if_configured),
     Step("Trying checks", try_checks),

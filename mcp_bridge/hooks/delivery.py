@@ -12,6 +12,7 @@ from contexts.access import ROLE_RIGHTS, Actor, Right
 from contexts.retrieval import Answer, Query, count_served
 from ingestion.repositories.locate import Located
 from mcp_bridge.answers import answer_exact
+from mcp_bridge.capture import PROPOSE_RULES, own_words
 from mcp_bridge.hooks.answering import Told
 from mcp_bridge.hooks.echo import Echoes, LineSeen
 from mcp_bridge.hooks.ledger import Ledger, digest, forget_old_conversations, with_reply
@@ -52,7 +53,11 @@ class _Reply:
         if self.briefs:
             self.told.append(briefed)
             self._ask(budget=BRIEFING_BUDGET)
-            self._notebook()
+            if self.actor.can(Right.PROPOSE):
+                self.parts.append(PROPOSE_RULES)
+            own = own_words(self.actor, self.located.repository, NOTEBOOK_BUDGET // 2)
+            self._notebook(NOTEBOOK_BUDGET - len(own))
+            self.parts += filter(None, [own])
         if kind == FILES:
             self._files()
         elif kind == PROMPT and self.event.prompt:
@@ -65,14 +70,14 @@ class _Reply:
                 budget=PROMPT_BUDGET,
             )
 
-    def _notebook(self) -> None:
+    def _notebook(self, room: int) -> None:
         from notebooks.locate import active_context
 
         event, local = self.event, self.located.root is not None
         notes = active_context(self.actor, path=event.checkout, remotes=event.remotes, local=local)
-        if len(notes) > NOTEBOOK_BUDGET:
+        if len(notes) > room:
             # An overwritten section says most at its start, an appended one at its end.
-            half = NOTEBOOK_BUDGET // 2
+            half = room // 2
             notes = f"{notes[:half]}\n[…get_memory_section gives the rest…]\n{notes[-half:]}"
         if notes:
             quoted = (f"> {line}" for line in notes.splitlines() if line.strip())

@@ -68,7 +68,13 @@ def place(arguments: Arguments, folder: Path, repo: str | None) -> Placed:
         {"remote": list(checkout.remotes)} if checkout.remotes else {"checkout": checkout.path}
     )
     where = {"repo": repo} if repo else identity
-    return Placed(_map_paths(arguments, from_root), where, notes, worktree.root)
+    arguments = _map_paths(arguments, from_root)
+    if "evidence" in arguments:
+        from mcp_bridge.citations import look_up_for_server
+
+        if evidence := look_up_for_server(arguments["evidence"], worktree.root):
+            arguments, where = arguments | {"evidence": evidence}, {**where, "looked_up": "1"}
+    return Placed(arguments, where, notes, worktree.root)
 
 
 def _place_notebook(arguments: Arguments, name: str, folder: Path) -> tuple[Arguments, Arguments]:

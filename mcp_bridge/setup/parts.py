@@ -19,7 +19,7 @@ The reasons behind this code, as its team has approved them, are in the `teamlor
 
 - Before you change a file, call its `get_context` tool with the paths and what you mean to do.
 - When you start a task, call `load_memory`. When you finish, note the state with `update_memory`.
-- When you learn a lasting decision, constraint or workaround, call `propose_context`.
+- When the user states a lasting rule, or you learn one, call `propose_context` and tell them.
 - If an item turns out to be wrong, call `flag_context`.
 
 If the server is absent, or says that this checkout is not connected, carry on without it."""

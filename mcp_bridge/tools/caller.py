@@ -21,6 +21,8 @@ class Caller:
     as_of: int | None = None
     # What a relay found by reading its own files; see `Query.also`.
     also: Mapping[int, str] = field(default_factory=dict)
+    # A relay has set `verified` on the evidence, so it is not the agent's own word.
+    looked_up_quotes: bool = False
 
     def locate(self, repo: str = "", paths: Iterable[str] = ()) -> Located:
         """The connected repository that a call means; raises `NotFound` with the way out."""

@@ -15,6 +15,7 @@ from contexts.checks.plain_form import checks_text
 from contexts.errors import Invalid, NotFound, UserError
 from contexts.models import Context, Status
 from contexts.values import content_json, stored_content
+from memory_site import erasure
 from memory_site.actors import actor_of
 from memory_site.admin.base import number
 from memory_site.admin.forms import PlacedContentForm, place_key, tell_of_redaction
@@ -131,7 +132,7 @@ def change_status(request: HttpRequest, pk: int) -> HttpResponse:
         case "supersede":
             _supersede(request, context)
         case "erase":
-            services.erase_context(actor, pk)
+            erasure.erase_context(actor, pk)
             messages.success(request, f"Erased context {pk}.")
             return redirect("admin:contexts_context_changelist")
         case _:

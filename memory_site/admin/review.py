@@ -18,6 +18,7 @@ from contexts.errors import Conflict, Invalid, UserError
 from contexts.models import Repository
 from ingestion.file_tree.store import scope_choices_for
 from ingestion.owners.routing import owned_by
+from memory_site import erasure
 from memory_site.actors import actor_of
 from memory_site.admin.base import number, numbers
 from memory_site.admin.forms import ContentForm
@@ -135,7 +136,7 @@ def one_proposal(request: HttpRequest, pk: int) -> HttpResponse:
     if decision == "undo":
         return _undo(request, pk)
     if decision == "erase":
-        review.erase_proposal(actor, pk)
+        erasure.erase_proposal(actor, pk)
         messages.success(request, f"Erased proposal {pk}.")
         return redirect("admin:proposals_proposal_changelist")
     typed: object = None

@@ -96,4 +96,5 @@ def _caller(call: ServerRequestContext[Any, Any]) -> Caller:
         name = found.name
     found_there = (entry.partition(":") for entry in asked.getlist("also"))
     also = {int(pk): label for pk, _, label in found_there if pk.isdecimal() and len(pk) < 19}
-    return Caller(actor, repo=name or None, as_of=actor.organization.sequence, also=also)
+    as_of, looked_up = actor.organization.sequence, "looked_up" in asked
+    return Caller(actor, repo=name or None, as_of=as_of, also=also, looked_up_quotes=looked_up)
