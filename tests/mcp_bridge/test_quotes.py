@@ -42,7 +42,7 @@ def propose(actor, folder, *evidence):
 def briefing(actor, repository):
     event = Event(START, "claude-code", "next", ())
     options = {"by_meaning": False, "is_dropped": lambda: False}
-    return delivery.deliver(actor, Located(repository), event, lambda *_: 0, **options)
+    return delivery.deliver(actor, Located(repository), event, lambda *_: 0, **options).text
 
 
 def test_a_real_quote_is_found_and_its_lines_put_right(owner, shop):

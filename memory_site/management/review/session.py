@@ -2,7 +2,6 @@
 
 from collections import deque
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 
 import click
@@ -13,6 +12,7 @@ from contexts.errors import UserError
 from contexts.values import CONTENT_FIELDS, Names
 from mcp_bridge.tools.arguments import listed
 from memory_site.management.review.card import Card
+from memory_site.management.review.keyboard import ENTER, ESCAPE, read_key, read_line
 from memory_site.management.review.queues import Queue
 
 _EDITABLE = {
@@ -27,7 +27,6 @@ _EDITABLE = {
     "c": ("checks", "checks"),
 }
 _APPROVALS = {"recheck": "confirm", "retire": "retire"}
-_ENTER = ("\r", "\n")
 
 
 class Session:
@@ -46,13 +45,11 @@ class Session:
                 return
             labels = (f"{key.upper()} {label}" for key, (label, _) in keys.items() if label)
             try:
-                key = _choose([*labels, "Q quit"], {*keys, "q"})
+                if (key := _choose([*labels, "Q quit"], {*keys, "q"})) == "q":
+                    return
+                keys[key][1]()
             except EOFError:
                 return
-            if key == "q":
-                return
-            try:
-                keys[key][1]()
             except UserError as error:
                 _say(str(error), "red")
                 if getattr(error, "status", error.http_status) in (404, 409):
@@ -119,7 +116,7 @@ class Session:
         if action == "recheck":
             keys["x"] = ("retire", lambda: self._approve(card, retire=True))
         keys["r"] = ("reject" if action == "add" else "dismiss", lambda: self._reject(card, ""))
-        keys["w"] = ("with a reason", lambda: self._reject(card, _ask("Reason: ")))
+        keys["w"] = ("with a reason", lambda: self._reject(card, read_line("Reason: ")))
         return keys | {"s": ("skip", lambda: self._leave(card, decided=False))} | undo
 
     def _leave(self, card: Card, *, decided: bool) -> None:
@@ -171,28 +168,13 @@ def _say(text: str, colour: str | None = None) -> None:
 
 def _choose(labels: list[str], keys: set[str]) -> str:
     click.secho(" · ".join(labels), bold=True)
-    # Pasted text and arrow keys come as several characters at once, and decide nothing.
-    while (key := click.getchar().lower()) not in keys:
-        pass
-    return key
-
-
-def _ask(question: str, text: str = "") -> str | None:
-    """A line that starts as `text`. None if they leave with Esc or Ctrl-C."""
-    from prompt_toolkit import prompt
-    from prompt_toolkit.key_binding import KeyBindings
-
-    bindings = KeyBindings()
-    bindings.add("escape", eager=True)(lambda event: event.app.exit(result=None))
-    with suppress(KeyboardInterrupt, EOFError):
-        return prompt(question, default=text, key_bindings=bindings)
-    return None
+    return read_key(keys)
 
 
 def _edit(card: Card) -> None:
     labels = [f"{key.upper()} {label}" for key, (_, label) in _EDITABLE.items()]
-    key = _choose([f"Edit: {labels[0]}", *labels[1:], "Esc"], {*_EDITABLE, *_ENTER, "\x1b"})
-    if key == "\x1b":
+    key = _choose([f"Edit: {labels[0]}", *labels[1:], "Esc"], {*_EDITABLE, ENTER, ESCAPE})
+    if key == ESCAPE:
         return
     name, label = _EDITABLE.get(key, _EDITABLE["s"])
     value, is_list = getattr(card.content, name), CONTENT_FIELDS[name].type == Names
@@ -202,7 +184,7 @@ def _edit(card: Card) -> None:
     if name == "checks":
         value = "\n".join(map(check_line, value))
     shown = text = ", ".join(value) if is_list else str(value)
-    while (typed := _ask(f"{label.capitalize()}: ", text)) not in (None, shown):
+    while (typed := read_line(f"{label.capitalize()}: ", text)) not in (None, shown):
         edit = {name: listed(typed) if is_list else typed}
         try:
             parse_content(edit, card.content)
