@@ -60,7 +60,8 @@ class Evidence:
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
-        return cls(**stored | {"source": Source(stored["source"])})
+        given: dict[str, Any] = stored | {"source": Source(stored["source"])}
+        return cls(**given)
 
 
 Names = tuple[str, ...]
@@ -116,7 +117,8 @@ def stored_content(stored: dict[str, Any]) -> Content:
     for name, value in given.items():
         if isinstance(value, list):
             given[name] = tuple(map(RECORDS[name].from_json, value) if name in RECORDS else value)
-    return Content(**given | {"kind": Kind(stored["kind"])})
+    given["kind"] = Kind(stored["kind"])
+    return Content(**given)
 
 
 # Operators and signs carry meaning ("x < 3", "C++", "-1", a tick or cross before a rule), as do the

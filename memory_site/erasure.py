@@ -17,7 +17,7 @@ from contexts.access import Actor, Right
 from contexts.models import Context, Revision, Vector
 from contexts.store import lock_organization, save_contexts
 from contexts.values import Content, stored_content
-from ingestion.models import History
+from ingestion.models import History, Trial
 from ingestion.models.history import index_root
 from proposals import review
 from proposals.erased_text import Scrubber, remember_erased
@@ -62,8 +62,11 @@ def _erase_copies(
     scrubber = cache(partial(Scrubber.of, organization))
     with transaction.atomic():
         lock_organization(organization)
-        _scrub_queue(_Suspects(organization, repository, keys), scrubber)
-        _scrub_contexts(_Suspects(organization, repository, keys), scrubber)
+        suspects = _Suspects(organization, repository, keys)
+        _scrub_queue(suspects, scrubber)
+        _scrub_contexts(suspects, scrubber)
+        # They hold lines of code, and the next scan makes them again.
+        Trial.objects.filter(repository__organization=organization).delete()
     for history in History.objects.filter(organization=organization):
         is_related = repository is None or history.repository_id in (None, repository)
         _scrub_history(history, Q() if is_related else _holding(keys, "subject", "body"))

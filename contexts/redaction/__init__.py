@@ -28,7 +28,8 @@ def redact(text: str) -> str:
 
 def without_spans(text: str, spans: Iterable[Span]) -> str:
     """Spans that overlap get one marker. The lines after each keep their numbers."""
-    parts, done = [], 0
+    parts: list[str] = []
+    done = 0
     for start, end in sorted(spans):
         if start > done or not parts:
             parts += (text[done:start], REDACTED)

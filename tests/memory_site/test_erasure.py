@@ -46,7 +46,7 @@ def test_no_copy_stays_and_none_comes_back(owner, tmp_path, settings, secret):
     git.commit({"ops/dump.py": f"import os\n{code}"}, f"Move it down\n\n{stated}")
     scan_now(repository, full=True)
     assert secret not in everything_stored()
-    assert repository.history.commits.filter(subject="Add the dump").exists()
+    assert repository.history.commits.latest("position").subject == "Move it down"
     neighbour.refresh_from_db()
     assert neighbour.evidence[0]["quote"] == NEIGHBOUR
     assert "def lock" in neighbour.excerpt["text"]

@@ -15,6 +15,9 @@ from memory_site.management.review.card import Card
 from memory_site.management.review.keyboard import ENTER, ESCAPE, read_key, read_line
 from memory_site.management.review.queues import Queue
 
+# What each key is labelled, and what it does.
+Keys = dict[str, tuple[str, Callable[[], object]]]
+
 _EDITABLE = {
     "s": ("summary", "summary"),
     "w": ("why", "why"),
@@ -89,14 +92,15 @@ class Session:
 
     def _read_again(self) -> None:
         if (stale := self.card) and (card := self._open(stale.proposal["id"])):
-            self.card = Card(card.details, stale.edits)
+            shown = {each["context"]["id"] for each in card.details["resembles"]}
+            self.card = Card(card.details, stale.edits, stale.supersedes & shown)
         else:
             self.card = None
 
-    def _keys(self) -> dict[str, tuple[str, Callable[[], object]]]:
+    def _keys(self) -> Keys:
         """Each key that does something now, with its label."""
         card, queue = self.card, self.queue
-        undo = {"u": ("undo", self._undo)} if self.steps else {}
+        undo: Keys = {"u": ("undo", self._undo)} if self.steps else {}
         if card is None:
             return {"m": ("show more", self._more), **undo} if queue.may_review else {}
         if not queue.may_review:
@@ -105,7 +109,7 @@ class Session:
                 "r": ("drop it", lambda: self._drop(card)),
             }
         action = card.proposal["action"]
-        keys = {"a": (_APPROVALS.get(action, "approve"), lambda: self._approve(card))}
+        keys: Keys = {"a": (_APPROVALS.get(action, "approve"), lambda: self._approve(card))}
         if action != "retire":
             keys["e"] = ("edit", lambda: _edit(card))
             for number, each in enumerate(card.details["resembles"], 1):
@@ -117,7 +121,8 @@ class Session:
             keys["x"] = ("retire", lambda: self._approve(card, retire=True))
         keys["r"] = ("reject" if action == "add" else "dismiss", lambda: self._reject(card, ""))
         keys["w"] = ("with a reason", lambda: self._reject(card, read_line("Reason: ")))
-        return keys | {"s": ("skip", lambda: self._leave(card, decided=False))} | undo
+        keys["s"] = ("skip", lambda: self._leave(card, decided=False))
+        return keys | undo
 
     def _leave(self, card: Card, *, decided: bool) -> None:
         self.card = None

@@ -141,7 +141,8 @@ def walk_mcp(world, caller, ask, methods):
                 if caller.right is None:
                     faults += [f"gives {reply.status_code}"] * (reply.status_code != 401)
                 else:
-                    allowed = caller.right >= case.right and place in (None, *caller.sees)
+                    has_right = case.right is not None and caller.right >= case.right
+                    allowed = has_right and place in (None, *caller.sees)
                     failed = reply.json().get("result", {"isError": True}).get("isError", False)
                     wrong = failed == allowed or "failed inside" in reply.text
                     faults += [f"answers {reply.text[:300]}"] * wrong
