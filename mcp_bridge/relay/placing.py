@@ -67,7 +67,7 @@ def place(arguments: Arguments, folder: Path, repo: str | None) -> Placed:
     identity = (
         {"remote": list(checkout.remotes)} if checkout.remotes else {"checkout": checkout.path}
     )
-    where = {"repo": repo} if repo else identity
+    where: Arguments = {"repo": repo} if repo else dict(identity)
     arguments = _map_paths(arguments, from_root)
     if "evidence" in arguments:
         from mcp_bridge.citations import look_up_for_server
