@@ -20,7 +20,7 @@ class RedactingFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         from contexts.redaction import REDACTED, redact
 
-        message = _SECRET_PATH.sub(rf"\1{REDACTED}", redact(super().format(record)))
+        message = redact(_SECRET_PATH.sub(rf"\1{REDACTED}", super().format(record)))
         if not self.as_json:
             return f"{record.levelname.lower()}: {message}"
         time = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")

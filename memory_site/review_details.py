@@ -4,6 +4,7 @@ from typing import Any
 
 from contexts.access import Actor
 from contexts.serialization import context_json
+from ingestion.checks.trial_reports import trial_lines
 from ingestion.file_tree.store import scope_choices_for
 from proposals.resemblance import resembling_contexts
 from proposals.review import find_proposal, proposed_content
@@ -17,6 +18,7 @@ def details_json(actor: Actor, proposal_id: int) -> dict[str, Any]:
         "target": context_json(proposal.target) if proposal.target else None,
         "excerpt": proposal.excerpt,
         "diff": proposal.diff,
+        "trial": trial_lines(actor, proposal),
         "resembles": [
             {"context": context_json(each.context), "contradicts": each.contradicts}
             for each in resembling_contexts(actor, proposal)

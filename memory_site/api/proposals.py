@@ -67,6 +67,7 @@ class DetailsSerializer(s.Serializer):
     target = ContextSerializer(allow_null=True)
     excerpt = s.JSONField(allow_null=True, help_text="Its code: `path`, `start` and `text`.")
     diff = s.CharField(allow_blank=True)
+    trial = s.ListField(child=s.CharField(), help_text="What its checks find today.")
     resembles = ResemblanceSerializer(many=True)
     scopes = s.ListField(child=s.DictField(), help_text="Narrower and wider scopes, in order.")
 

@@ -61,6 +61,7 @@ class Card:
         yield from _prose(content.end_condition, "Ends: ")
         for check in content.checks:
             yield _plain(f"Check: {check_line(check)}")
+        yield from map(_plain, self.details["trial"])
         yield from _diff(self.details["diff"])
         yield from _evidence(content.evidence, self.details["excerpt"])
         for number, each in enumerate(self.details["resembles"], 1):
