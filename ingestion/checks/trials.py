@@ -15,6 +15,7 @@ from ingestion.checks.changed_files import changed_files, matches_in_tree
 from ingestion.checks.due import Subject, subjects
 from ingestion.models import Trial
 from ingestion.scan_runs.run import ScanRun
+from proposals.erased_text import Scrubber
 
 COMMITS_TRIED = 200
 PLACES_KEPT = 50
@@ -43,7 +44,10 @@ def try_checks(run: ScanRun) -> None:
             Trial.objects.filter(pk__in=[trial.pk for trial in stored.values()]).delete()
             # One may have been erased meanwhile.
             present = {(subject.field, subject.id) for subject in subjects(ours)}
+            erased = Scrubber.of(repository.organization_id, repository.pk)
             for trial in (trial for _, trial in due if _key(trial) in present):
+                for place in (*trial.places, *trial.stopped):
+                    place |= {k: erased.source(place[k]) for k in ("text", "subject") if k in place}
                 trial.commit = commit
                 trial.save()
 
