@@ -47,7 +47,8 @@ class Tally:
             "moved down the backlog": self.set_aside,
             "dropped for citing a quote or file that the model was not shown": self.dropped,
         }
-        found = ", ".join(f"{n} {what}" for what, n in counts.items() if n) or "nothing new"
+        found = ", ".join(f"{n} {what}" for what, n in counts.items() if n)
+        found = found or ("nothing stored" if self.failures else "nothing new")
         return f"{self.calls} call{'s' * (self.calls != 1)}: {found}."
 
 

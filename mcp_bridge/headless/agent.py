@@ -57,7 +57,7 @@ class HeadlessAgent:
         except Failed as reason:
             program = CLIENTS[self.client].programs[0]
             advice = f"Run `{program}` to see that it is signed in and has quota left."
-            raise Unavailable(f"{_line(reason)} {advice}") from None
+            raise Unavailable(f"{_line(reason).rstrip('.!')}. {advice}") from None
         if not isinstance(answer, str) or not answer.strip():
             raise ModelError(f"it gave no answer ({_line(done.stdout) or 'no output'}).")
         # What `Recipe.prompt` changed is changed back, also where JSON has escaped it.

@@ -35,8 +35,9 @@ def describe_plan(repository: str, calls: Sequence[Call], request: Request) -> s
             some = [call for call in theirs if call.task.source == source]
             lines.append(f"    {source:<14} {_found(some)} ({_cost(some)})")
     contents = (_CONTENTS[source] for source in dict.fromkeys(c.task.source for c in calls))
-    lines.append(f"That is {'; '.join(contents)}; and file names. Secrets are redacted first.")
-    lines.append("The model gets no tools. `teamlore learn --dry-run --json` prints every prompt.")
+    lines.append(f"It sends: {'; '.join(contents)}; file names.")
+    lines.append("Secrets are redacted first, and the model gets no tools.")
+    lines.append("`teamlore learn --dry-run --json` prints every prompt.")
     if len(calls) == (budget := request.budget):
         lines.append(f"This fills the budget (--calls {budget}). A later run goes on from there.")
     return "\n".join(lines)

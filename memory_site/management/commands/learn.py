@@ -135,8 +135,8 @@ class Command(RepoCommand):
             def progress(done: int, total: int) -> None:
                 stage = f"Call {done + 1} of {total}, {run.tally.added + run.tally.held} new so far"
                 watch(stage, done, total)
-                if not sys.stderr.isatty():
-                    self.note(stage)
+                if not (sys.stderr.isatty() or self.options["json"]):
+                    self._say(stage)
 
             run.make({recipients.model_of(name): shared[name] for name in shared}, progress)
 
