@@ -17,7 +17,7 @@ _FILE_BYTES = 20_000_000
 
 
 def _turn(folder: Path, number: int) -> str:
-    """About 230 KB: one typed message, and tool output recorded twice, as Claude Code does."""
+    """About 220 KB: one typed message, and tool output recorded twice, as Claude Code does."""
 
     def line(kind: str, content: object, **more: object) -> str:
         message = {"role": kind, "content": content}

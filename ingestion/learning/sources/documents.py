@@ -8,13 +8,12 @@ from functools import lru_cache
 from html.parser import HTMLParser
 from pathlib import Path
 
-from charset_normalizer import from_bytes
-
 from contexts.errors import UserError
 from contexts.quotes import is_quotable
 from contexts.redaction import REDACTED, redact
 from contexts.values import Evidence, Source
 from ingestion.git import Snapshot
+from ingestion.git.runner import decode_file
 from ingestion.learning import prompts
 from ingestion.learning.material import Ledger, Material, Piece, Task, inert, sections
 from ingestion.miners.files import is_postmortem, minable_paths
@@ -26,7 +25,7 @@ _PROSE = (".md", ".mdx", ".markdown", ".txt", ".text", ".rst", ".adoc")
 _HTML, _JSON = (".html", ".htm"), (".json", ".jsonl", ".ndjson")
 _FORMATS = "Give Markdown, text, HTML or JSON."
 # Ids, dates and addresses have no space. Neither has prose in some scripts.
-_WORDS = re.compile(r"\w\W* \W*\w|[^\x00-\u2e7f]{4}")
+_WORDS = re.compile(r"\S\s+\S|[^\x00-\u2e7f]{4}")
 _BLOCKS = re.compile(r"p|div|br|li|tr|h[1-6]|pre|blockquote|section|article|d[dt]|title")
 
 
@@ -108,10 +107,9 @@ def read_document(file: Path) -> str:
     """Its words as plain text."""
     if (size := file.stat().st_size) > MAX_BYTES:
         raise UserError(f"{file} has {size:,} bytes; the limit is {MAX_BYTES:,}. Split it.")
-    decoded = from_bytes(file.read_bytes()).best()
-    if decoded is None or "\0" in (text := str(decoded)) or text.startswith("%PDF-"):
+    text = decode_file(file.read_bytes())
+    if text is None or text.startswith("%PDF-"):
         raise UserError(f"{file} is not text. {_FORMATS}")
-    text = re.sub(r"\r\n?", "\n", text)
     if file.suffix.lower() in _HTML:
         text = _html_text(text)
     elif file.suffix.lower() in _JSON:

@@ -174,6 +174,12 @@ def test_every_format_gives_the_same_words(tmp_path, name, content):
     assert read_document(tmp_path / name).strip() == "Café first, always"
 
 
+def test_a_chat_export_keeps_emoji_odd_spaces_and_scripts_without_any(tmp_path):
+    said = ["Tinu 👨‍💻 ✅", "No\u00a0retries", "禁止直接修改订单表"]
+    (tmp_path / "a.json").write_text(json.dumps(["U01", *said], ensure_ascii=False), "utf-8")
+    assert read_document(tmp_path / "a.json").split("\n") == said
+
+
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
