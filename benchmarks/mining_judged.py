@@ -5,8 +5,8 @@
     python -m benchmarks.mining_judged score OUT
     python -m benchmarks.mining_judged strip CLONE COPY
 
-`sheets` scans each clone, or takes the output of `teamlore proposals --json`, and writes the best
-25 to OUT/NAME.md: shuffled, without scores, beside their code. A judge who sees only that file
+`sheets` scans each clone, or takes the output of `teamlore proposals --json`, and writes its
+queue to OUT/NAME.md: shuffled, without scores, beside their code. A judge who sees only that file
 answers in OUT/NAME.verdicts.jsonl. `strip` copies a clone and commits it without its comments.
 """
 
@@ -17,6 +17,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+from contexts.scope import covers, is_glob
 from ingestion.git import Snapshot
 from ingestion.miners.code import Code
 from ingestion.syntax import outline
@@ -39,21 +40,34 @@ editing this repository. Judge each one as a maintainer would. It passes if all 
 Narration, API descriptions, commentary on tests, examples, pragmas, TODOs without a reason or
 trigger, releases, boilerplate and anything stale do not pass.
 
-Its summary is usable if you would keep it as written: a complete statement that names its subject.
+Answer five things for each:
+
+- `passes`: as above. It is served wherever its scope says; "and callers" adds the code that uses
+  its symbols.
+- `summary_usable`: you would keep the summary as written, a complete statement that names its
+  subject.
+- `broken`: the summary is a fragment of a sentence, or says the opposite of its source.
+- `news`: in at least one place where it is served and rightly applies, an agent reading that file
+  could not see it there. A comment served only for its own file is not news.
+- `too_wide`: only for a scope marked "widened", which reaches beyond where the fact is written:
+  it takes in much code that the fact does not bear on. Otherwise false.
 
 Write one line of JSON for each proposal to {name}.verdicts.jsonl, beside this file:
 
-    {{"number": 1, "passes": true, "summary_usable": false, "note": "a few words"}}
+    {{"number": 1, "passes": true, "summary_usable": false, "broken": false, "news": true, \
+"too_wide": false, "note": "a few words"}}
 """
 
 
 def scanned_proposals(clone: Path) -> list[dict]:
-    """The queue and then the backlog after a first scan, without rule files and ADRs."""
+    """The queue after a first scan, without rule files and ADRs."""
     with tempfile.TemporaryDirectory() as folder:
         installation = Installation(Path(folder) / "home")
         installation.run("connect", clone.resolve(), "--name", "measured/repository")
         found = installation.json("proposals", "--repo", "measured/repository", "--limit", 1000)
-    return [proposal for proposal in found if not proposal["group"]]
+    return [
+        proposal for proposal in found if proposal["status"] == "pending" and not proposal["group"]
+    ]
 
 
 def write_sheet(out: Path, clone: Path, proposals: list[dict]) -> None:
@@ -65,13 +79,23 @@ def write_sheet(out: Path, clone: Path, proposals: list[dict]) -> None:
     out.mkdir(parents=True, exist_ok=True)
     sheet = "\n".join([INSTRUCTIONS.format(name=clone.name), *entries])
     (out / f"{clone.name}.md").write_text(sheet, encoding="utf-8")
-    key = [{"score": p["score"], "queued": p["status"] == "pending"} for p in chosen]
+    key = [
+        {"score": p["score"], "source": p["evidence"][0]["source"], "widened": is_widened(p)}
+        for p in chosen
+    ]
     (out / f"{clone.name}.key.json").write_text(json.dumps(key))
     print(f"{out / clone.name}.md: {len(chosen)} proposals")
 
 
+def is_widened(proposal: dict) -> bool:
+    """A comment that is served beyond the files that hold it."""
+    cited = {e["path"] for e in proposal["evidence"] if e["source"] == "comment"}
+    return bool(cited and (proposal["scope_callers"] or set(proposal["scope_paths"]) - cited))
+
+
 def entry(number: int, proposal: dict, code: Code) -> str:
     scope = ", ".join([*proposal["scope_paths"], *proposal["scope_symbols"]])
+    scope += ", and callers" * proposal["scope_callers"] + " (widened)" * is_widened(proposal)
     lines = [
         f"## {number}",
         f"Kind: {proposal['kind']}",
@@ -79,6 +103,9 @@ def entry(number: int, proposal: dict, code: Code) -> str:
         f"Why: {proposal['why']}",
         f"Scope: {scope or 'the whole repository'}",
     ]
+    for glob in filter(is_glob, proposal["scope_paths"]):
+        covered = [path for path in code.snapshot.files if covers(glob, path)]
+        lines.append(f"{glob} covers {len(covered)} files, such as {', '.join(covered[:8])}")
     for evidence in proposal["evidence"][:3]:
         if evidence["path"] and evidence["start"]:
             excerpt = code.excerpt(evidence["path"], evidence["start"], evidence["end"])
@@ -105,8 +132,8 @@ def code_today(proposal: dict, code: Code) -> list[str]:
 
 
 def score(out: Path) -> None:
-    print("| Repository | Top 25 pass | Of those, usable | Queued | Of those, pass |")
-    print("|-|-|-|-|-|")
+    print("| Repository | Pass | Of those, usable | Broken | Pass and news | Widened too far |")
+    print("|-|-|-|-|-|-|")
     everything = []
     for key_file in sorted(out.glob("*.key.json")):
         name = key_file.name.removesuffix(".key.json")
@@ -117,17 +144,23 @@ def score(out: Path) -> None:
         everything += judged
         print(row(name, judged))
     print(row("All", everything))
+    for source in sorted({item["source"] for item in everything}):
+        print(row(f"From a {source}", [item for item in everything if item["source"] == source]))
 
 
 def row(name: str, judged: list[dict]) -> str:
-    def share(items: list[dict], field: str) -> str:
-        count = sum(item[field] for item in items)
-        return f"{count}/{len(items)} ({count / max(len(items), 1):.0%})"
+    def share(items: list[dict], *fields: str) -> str:
+        count = sum(all(item[field] for field in fields) for item in items)
+        return f"{count} of {len(items)} ({count / max(len(items), 1):.0%})"
 
-    passing = [item for item in judged if item["passes"]]
-    queued = [item for item in judged if item["queued"]]
-    cells = share(judged, "passes"), share(passing, "summary_usable"), len(queued)
-    return f"| {name} | {' | '.join(map(str, cells))} | {share(queued, 'passes')} |"
+    cells = (
+        share(judged, "passes"),
+        share([item for item in judged if item["passes"]], "summary_usable"),
+        sum(item["broken"] for item in judged),
+        share(judged, "passes", "news"),
+        share([item for item in judged if item["widened"]], "too_wide"),
+    )
+    return f"| {name} | {' | '.join(map(str, cells))} |"
 
 
 def strip(clone: Path, copy: Path) -> None:

@@ -5,19 +5,18 @@ from dataclasses import replace
 
 from contexts.redaction import redact
 from contexts.values import MAX_EVIDENCE, Content, Evidence, Kind, Source, fingerprint
-from ingestion.miners.ageing import discount_old_drafts
+from ingestion.miners.ageing import age_traits
 from ingestion.miners.code import Code
 from ingestion.miners.end_conditions import end_condition_in
 from ingestion.miners.kinds import kind_of
 from ingestion.miners.merging import Draft, merge_repeats
-from ingestion.miners.prose import word_count
 from ingestion.miners.ranking.cues import STRONG, cues
-from ingestion.miners.ranking.features import approval_features, context_features
-from ingestion.miners.ranking.model import model
+from ingestion.miners.ranking.features import context_features
+from ingestion.miners.ranking.model import Model, model
 from ingestion.miners.ranking.passages import Origin, Passage
-from ingestion.miners.ranking.substance import adjust_for_length
+from ingestion.miners.ranking.score import score
 from ingestion.miners.wording.records import revert_wording, trailer_wording
-from ingestion.miners.wording.statements import best_statement, statements
+from ingestion.miners.wording.statements import Statement, best_statement
 from proposals.candidate import Candidate, Excerpt
 
 MAX_CANDIDATES = 400
@@ -29,9 +28,17 @@ _TRAILER_SCORE = 0.8
 
 
 def candidates(code: Code, shortlisted: Iterable[list[Passage]]) -> list[Candidate]:
-    drafts = [d for passages in shortlisted if (d := draft(passages)) and _is_promising(d)]
-    best = merge_repeats(discount_old_drafts(code.snapshot, drafts))[:MAX_CANDIDATES]
-    return [_candidate(code, draft) for draft in best]
+    worthy = [(group, worth) for group in shortlisted if (worth := _worth(group)) >= _MIN_SCORE]
+    ages = age_traits(code.snapshot, [group[0] for group, _ in worthy])
+    drafts = (_draft(group, worth, age) for (group, worth), age in zip(worthy, ages, strict=True))
+    best = merge_repeats([draft for draft in drafts if draft and _is_promising(draft)])
+    return [_candidate(code, draft) for draft in best[:MAX_CANDIDATES]]
+
+
+def _worth(passages: list[Passage]) -> float:
+    if passages[0].origin == Origin.TRAILER:
+        return _TRAILER_SCORE
+    return model("worth").chance(context_features(passages[0], len(passages)))
 
 
 def _is_promising(draft: Draft) -> bool:
@@ -39,27 +46,29 @@ def _is_promising(draft: Draft) -> bool:
     return draft.score >= (_MIN_SCORE if has_cue else _MIN_SCORE_WITHOUT_CUE)
 
 
-def draft(passages: list[Passage]) -> Draft | None:
-    passage = _redacted(passages[0])
+def _draft(passages: list[Passage], worth: float, age: tuple[str, ...]) -> Draft | None:
+    passage = _redacted(replace(passages[0], traits=passages[0].traits + age))
     if passage.origin == Origin.TRAILER:
-        return Draft(passages, *trailer_wording(passage), _TRAILER_SCORE)
-    worth = model("worth").chance(context_features(passage, len(passages)))
-    if passage.origin == Origin.REVERT:
-        return Draft(passages, *revert_wording(passage), worth)
-    options = statements(passage, model("key_sentence")) if worth >= _MIN_SCORE else []
-    statement = best_statement(options, model("wording"))
+        return Draft(passages, *trailer_wording(passage), worth)
+    statement = statement_of(passage, model("key_sentence"))
     if statement is None:
         return None
-    usable = model("wording").chance(statement.features)
-    approval = model("approval").chance(approval_features(worth, usable))
-    score = adjust_for_length(approval, passage, word_count(passage.text)) * statement.discount
     said = f"{passage.text}\n{statement.summary}"
-    kind = kind_of(said, is_guideline="in_contributor_doc" in passage.traits)
-    return Draft(passages, kind, statement.summary, statement.why, score)
+    is_guideline = not {"in_contributor_doc", "in_guide"}.isdisjoint(passage.traits)
+    kind = Kind.DECISION if passage.reverted_subject else kind_of(said, is_guideline=is_guideline)
+    rank = score(passage, statement, worth)
+    return Draft(passages, kind, statement.summary, statement.why, rank)
+
+
+def statement_of(passage: Passage, key_sentence: Model) -> Statement | None:
+    if passage.origin != Origin.REVERT:
+        return best_statement(passage, key_sentence)
+    summary, why = revert_wording(passage)
+    return Statement(summary, why, summary, key_chance=0.5, flaws=(), traits=())
 
 
 def _redacted(passage: Passage) -> Passage:
-    """Rewording can part a secret from the words by which the queue would recognise it."""
+    """A summary can part a secret from the words by which the queue would recognise it."""
     text, heading, code = map(redact, (passage.text, passage.heading, passage.code))
     reverted = redact(passage.reverted_subject)
     return replace(passage, text=text, heading=heading, code=code, reverted_subject=reverted)
@@ -79,6 +88,7 @@ def _candidate(code: Code, best: Draft) -> Candidate:
         scope_paths=tuple(dict.fromkeys(path for p in placed for path in p.paths)),
         scope_symbols=tuple(dict.fromkeys(symbol for p in placed for symbol in p.symbols)),
         evidence=tuple(_evidence(passage, code.snapshot.commit) for passage in passages),
+        scope_callers=all("reaches_callers" in passage.traits for passage in placed),
         end_condition=ending,
     )
     return Candidate(

@@ -23,7 +23,7 @@ _EXCERPT_WIDTH = 300
 _CACHED_FILES = 64
 # A name defined in more files than this points at none of them.
 _MAX_DEFINITIONS = 2
-_FILE_NAME = re.compile(r"(?<![\w/:.*-])(?:\.{0,2}/)*+([\w.*-]++(?:/[\w.*-]*+)*+)(?!:/)")
+_FILE_NAME = re.compile(r"(?<![\w/:.*~}-])(?:\.{0,2}/)*+([\w.*-]++(?:/[\w.*-]*+)*+)(?!:/)")
 _IDENTIFIER = re.compile(
     r"(?<![\w/])(?:\w++(?:(?:\.|::|#)\w++)++|(?<=[`~])\w++(?=`)|\w++(?=\()"
     r"|_*+[A-Za-z0-9]++_\w++|[A-Z]?[a-z0-9]++[A-Z]\w*+)"
@@ -35,6 +35,8 @@ class Code:
         self.snapshot = snapshot
         self._outlines: dict[str, Outline] = {}
         self._indexed: set[str] = set()
+        # The files that reading has shown to be generated.
+        self.generated: set[str] = set()
         self._definitions: dict[str, list[tuple[str, str]]] = defaultdict(list)
         self.lines = lru_cache(_CACHED_FILES)(self._lines)
 
@@ -93,6 +95,17 @@ class Code:
                 named += sorted(found)
         return list(dict.fromkeys(named))
 
+    def siblings(self, path: str) -> list[str]:
+        """The team's other files of the same folder and suffix."""
+        return [other for other in self._by_sort[_sort(path)] if other != path]
+
+    @cached_property
+    def _by_sort(self) -> dict[tuple[str, str], list[str]]:
+        by_sort = defaultdict(list)
+        for path in sorted(filter(is_source, self.paths)):
+            by_sort[_sort(path)].append(path)
+        return by_sort
+
     def _files_called(self, name: str, folder: str) -> list[str]:
         for path in (f"{folder}/{name}", name):
             if path in self.snapshot.files:
@@ -121,6 +134,16 @@ class Code:
 
     def _lines(self, path: str) -> list[str]:
         return (self.snapshot.text(path) or "").split("\n")
+
+
+def _sort(path: str) -> tuple[str, str]:
+    return path.rpartition("/")[0], path.rpartition(".")[2]
+
+
+def spelt_names(text: str) -> list[str]:
+    """The distinctive names that `text` spells as code, without their types."""
+    members = (key.rpartition(".")[2] for key in _keys(text))
+    return [name for name in members if _is_distinctive(name)]
 
 
 def _narrowed(line: str) -> str:

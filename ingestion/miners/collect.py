@@ -24,9 +24,11 @@ def file_passages(
         if progress:
             progress(done, len(paths))
         text = blank_blocks(text)
-        if is_generated(path, text) or is_written_on_purpose(path, text):
+        if is_generated(path, text):
+            code.generated.add(path)
+        elif is_written_on_purpose(path, text):
             continue
-        if is_doc(path):
+        elif is_doc(path):
             # A postmortem tells of a mistake in the words of a decision.
             yield from () if is_postmortem(path) else doc_passages(path, text)
         else:

@@ -81,7 +81,7 @@ def _traits(comment: Comment, symbol: Symbol | None, code: str) -> Iterator[str]
         yield "in_definition"
     else:
         yield "in_body"
-    if symbol and symbol.name.rpartition(".")[2].startswith("_"):
+    if symbol and (symbol.name.rpartition(".")[2].startswith("_") or code.startswith("private ")):
         yield "private"
     if code.startswith(("#", "//", "/*")) and not code.startswith(("#[", "#if", "#def", "#inc")):
         yield "above_comment"

@@ -50,7 +50,9 @@ class _Fact:
 
     def resembles(self, other: "_Fact") -> bool:
         shared = len(self.words & other.words) / max(len(self.words), len(other.words))
-        is_close = shared >= _SHARED_BY_LOOKALIKES or self._goes_with(other)
+        is_series = self.passage.commit and self.passage.paths[:1] == other.passage.paths[:1]
+        needed = _SHARED_WITH_OWN_COMMENT if is_series else _SHARED_BY_LOOKALIKES
+        is_close = shared >= needed or self._goes_with(other)
         return is_close and not self._differs_from(other)
 
     def _goes_with(self, other: "_Fact") -> bool:

@@ -8,6 +8,7 @@ from ingestion.miners.candidates import candidates
 from ingestion.miners.code import Code
 from ingestion.miners.collect import Progress, file_passages
 from ingestion.miners.commits import commit_passages
+from ingestion.miners.generated import mine_generated
 from ingestion.miners.patterns import mine_patterns
 from ingestion.miners.shortlist import shortlist
 from ingestion.miners.survival import Survival
@@ -34,6 +35,7 @@ def mine(
     passages = chain(file_passages(code, files, progress), commit_passages(snapshot, history))
     survival = Survival(code, (change for commit in history for change in commit.changes))
     found = candidates(code, shortlist(code, passages, survival))
+    found += mine_generated(code, paths)
     if paths is None:
         # A pattern shows only in the whole of history.
         found += mine_patterns(code, history)

@@ -1,39 +1,106 @@
-"""The code that a doc or comment concerns, besides the place where it stands."""
+"""Where else a doc or comment applies: code that it names, its callers, or files of its sort."""
 
+import posixpath
 import re
 from dataclasses import replace
 
-from ingestion.miners.code import Code
+from ingestion.miners.code import Code, is_source, spelt_names
 from ingestion.miners.files import is_doc, place_traits
+from ingestion.miners.prose import sentences
+from ingestion.miners.ranking.cues import cues
 from ingestion.miners.ranking.passages import Origin, Passage
 
 _MAX_NAMED = 5
+# Files of one folder and suffix are of one sort if this many of the others use a name.
+_MIN_SIBLINGS = 2
+_MIN_SIBLING_SHARE = 0.25
+_MAX_SIBLINGS = 400
 _BINDS = re.compile(
     r"in sync|synchroni[sz]ed with|(?:must|should|needs? to|has to|have to) (?:\w+ )?"
     r"(?:match|agree|mirror|be (?:the )?same|correspond)|also (?:be )?(?:update|change|add)"
     r"|(?:update|change|add)\b.{0,80}\b(?:too|as well|accordingly)\b|\bmirrors\b|duplicated in"
-    r"|(?:if|when) (?:you )?(?:chang|updat|modif|add|edit|renam)|同步|同期",
+    r"|(?:if|when) (?:you )?(?:chang|updat|modif|add|edit|renam)[a-z]*\b(?!\()|同步|同期",
     re.IGNORECASE,
 )
+# What follows is a place to read more, or where the code came from.
+_CITES = re.compile(r"\b(?:see|cf|e\.g|like|(?:copied|taken|adapted) from|based on)\b.{0,80}", re.I)
+_TELLS_CALLERS = re.compile(
+    r"\bcallers? (?:\w+ )?(?:must|should|needs?|ha(?:s|ve) to|(?:is|are) expected)"
+    r"|\b(?:must|should|has to|needs to) (?:(?:not|never|only|always) )?be (?:called|used|run)\b"
+    r"(?! instead| because)|\b(?:before|without) (?:also )?calling (?:this|it)\b"
+    r"|(?:^|[.:;,\n] ?)(?:(?:do not|don't|never|always|only) )?(?:use|call|prefer) this\b"
+    r"|(?:^|[.:;,\n] ?)use \S+ instead(?! of)",
+    re.IGNORECASE,
+)
+# A file is named as a party to the rule, not in passing.
+_CONCERNS = {"obligation", "prohibition", "sync"}
+_PRESCRIBES_USE = re.compile(r"\b(?:use[sd]?|using|call|avoid|instead of|rather than)\b", re.I)
 # A page in one of these, or in a tool's hidden folder, is about the code around that folder.
-_DOC_FOLDER = re.compile(r"docs?|documentation|(?:web)?site|\..+", re.IGNORECASE)
+_DOC_FOLDER = re.compile(r"(?:dev-?)?docs?|dev|documentation|(?:web)?site|\..+", re.IGNORECASE)
 
 
 def speaks_of_other_code(passage: Passage) -> bool:
     return passage.origin == Origin.DOC or bool(not passage.commit and _BINDS.search(passage.text))
 
 
-def with_named_code(passage: Passage, code: Code) -> Passage:
-    if not speaks_of_other_code(passage):
-        return passage
+def widened(passage: Passage, code: Code) -> Passage:
+    """With the scope that its words and the code give grounds for, and a trait that says which."""
     if passage.origin == Origin.DOC:
         return _doc_scope(passage, code)
-    paths, symbols = _named(passage.text, passage.path, code)
-    return replace(
-        passage,
-        paths=tuple(dict.fromkeys((*passage.paths, *paths))),
-        symbols=tuple(dict.fromkeys((*passage.symbols, *symbols))),
-        traits=(*passage.traits, "binds_others"),
+    said = sentences(_CITES.sub("", passage.text))
+    paths, symbols = _named(" ".join(filter(_BINDS.search, said)), passage.path, code)
+    if speaks_of_other_code(passage):
+        passage = replace(passage, traits=(*passage.traits, "binds_others"))
+    if not paths:
+        ruling = " ".join(s for s in said if cues(s) & _CONCERNS or _BINDS.search(passage.text))
+        named = code.named_files(ruling, passage.path)
+        paths = [path for path in named if path in code.paths and is_source(path)][:_MAX_NAMED]
+    if set(paths) - set(passage.paths):
+        return replace(
+            passage,
+            paths=tuple(dict.fromkeys((*passage.paths, *paths))),
+            symbols=tuple(dict.fromkeys((*passage.symbols, *symbols))),
+            traits=(*passage.traits, "reaches_named"),
+        )
+    if _is_for_callers(passage):
+        return replace(passage, traits=(*passage.traits, "reaches_callers"))
+    if glob := _files_of_its_sort(passage, code):
+        return replace(passage, paths=(glob,), symbols=(), traits=(*passage.traits, "reaches_sort"))
+    return passage
+
+
+def _is_for_callers(passage: Passage) -> bool:
+    traits = {*passage.traits}
+    if "private" in traits or not traits & {"above_definition", "in_definition"}:
+        return False
+    # "Use `NaiveDateTime` for every column" stands where that type is defined.
+    name = re.escape(passage.symbols[0].rpartition(".")[2])
+    recommends_itself = re.search(rf"\b[Uu]se (?:the )?`?{name}\b", passage.text)
+    return bool(recommends_itself or _TELLS_CALLERS.search(passage.text))
+
+
+def _files_of_its_sort(passage: Passage, code: Code) -> str:
+    """A glob, if it says why the code below uses something that the files beside it use too."""
+    folder, suffix = posixpath.dirname(passage.path), posixpath.splitext(passage.path)[1]
+    if not (folder and suffix) or passage.origin == Origin.DOCSTRING:
+        return ""
+    below = "\n".join(code.lines(passage.path)[passage.end : passage.end + 3])
+    own = {symbol.name.rpartition(".")[2] for symbol in code.outline(passage.path).symbols}
+    names = [
+        name
+        for use in _PRESCRIBES_USE.finditer(passage.text)
+        for name in spelt_names(" ".join(passage.text[use.end() :].split()[:2]))
+        if name in below and name not in own
+    ]
+    siblings = code.siblings(passage.path) if names else []
+    if len(siblings) > _MAX_SIBLINGS:
+        return ""
+    texts = [text for _, text in code.snapshot.read_texts(siblings)]
+    needed = max(_MIN_SIBLINGS, _MIN_SIBLING_SHARE * len(siblings))
+    # Nobody edits a migration again, so its remarks can only be for the next one.
+    is_shared = any(sum(name in text for text in texts) >= needed for name in names)
+    return (
+        f"{folder}/*{suffix}" if is_shared or (texts and "in_migration" in passage.traits) else ""
     )
 
 
@@ -48,9 +115,14 @@ def _named(text: str, near: str, code: Code) -> tuple[list[str], list[str]]:
 
 def _doc_scope(passage: Passage, code: Code) -> Passage:
     """What it names; else the package that the doc sits in; else the whole repository."""
-    paths, symbols = _named(f"{passage.text} {passage.heading}", passage.path, code)
+    text = _CITES.sub("", passage.text)
+    paths, symbols = _named(f"{text} {passage.heading}", passage.path, code)
     # A link to another page is a pointer, not a subject.
     paths = [path for path in paths if not (is_doc(path) and "](" in passage.text)]
+    # In "Log through `logger.ts`", the mistake would be made anywhere but in that file.
+    is_on_use = _PRESCRIBES_USE.search(text) or "prohibition" in cues(text)
+    if is_on_use and {"in_contributor_doc", "in_guide"} & {*passage.traits}:
+        paths, symbols = code.named_files(passage.heading, passage.path), []
     if not paths:
         folders = passage.path.split("/")[:-1]
         cut = next((i for i, name in enumerate(folders) if _DOC_FOLDER.fullmatch(name)), None)

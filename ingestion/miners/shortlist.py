@@ -8,7 +8,7 @@ from ingestion.miners.code import Code
 from ingestion.miners.ranking.features import text_features
 from ingestion.miners.ranking.model import model
 from ingestion.miners.ranking.passages import Origin, Passage
-from ingestion.miners.scopes import speaks_of_other_code, with_named_code
+from ingestion.miners.scopes import speaks_of_other_code, widened
 from ingestion.miners.survival import Survival
 
 _MIN_CHANCE = 0.06
@@ -46,4 +46,4 @@ def shortlist(code: Code, passages: Iterable[Passage], survival: Survival) -> li
 
 def scope(passage: Passage, code: Code, survival: Survival) -> Passage | None:
     """None if the code that it speaks of has gone."""
-    return survival.trace(passage) if passage.commit else with_named_code(passage, code)
+    return survival.trace(passage) if passage.commit else widened(passage, code)

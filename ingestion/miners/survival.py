@@ -1,5 +1,6 @@
 """What is left of a commit today: its scope, and whether it still holds."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import replace
@@ -7,7 +8,7 @@ from functools import cached_property
 
 from contexts.values import fingerprint
 from ingestion.git import Change
-from ingestion.git.runner import decode_text
+from ingestion.git.runner import decode_file
 from ingestion.miners.code import Code, is_source
 from ingestion.miners.commits import commit_passages
 from ingestion.miners.files import is_example, place_traits
@@ -19,6 +20,7 @@ _SYMBOLS_IN_SCOPE = 3
 # Shorter lines, such as `else:` or `}`, are found in any file.
 _MIN_LINE_LENGTH = 10
 _MIN_SURVIVAL = 0.3
+_NAME = re.compile(r"[A-Za-z_]\w{2,}")
 _COMMENT_MARKS = ("#", "//", "/*", "*")
 
 
@@ -31,6 +33,15 @@ def is_rewritten(code: Code, commit: str, digests: Collection[str]) -> bool:
         return False
     survival = Survival(code, code.snapshot.changes_since(commit))
     return not any(map(survival.trace, passages))
+
+
+def _names_are_back(removed: set[str], after: set[str], today: Iterable[str]) -> bool:
+    """Whether the file again uses what a revert took out of it, though in other lines."""
+    taken_out, kept, present = (
+        {*_NAME.findall(" ".join(lines))} for lines in (removed, after, today)
+    )
+    taken_out -= kept
+    return len(taken_out & present) * 2 >= len(taken_out) > 0
 
 
 class Survival:
@@ -54,6 +65,7 @@ class Survival:
         assert passage.commit
         changes = self._changes(passage.commit)
         written = back = removed_in_all = 0
+        is_redone = False
         alive: dict[str, list[int]] = {}
         for path, change in changes[:_FILES_COMPARED]:
             before, after = (
@@ -66,6 +78,7 @@ class Survival:
             written += len(added)
             removed_in_all += len(removed)
             back += sum(line in today for line in removed)
+            is_redone |= passage.origin == Origin.REVERT and _names_are_back(removed, after, today)
         if written:
             survival = sum(map(len, alive.values())) / written
         else:
@@ -76,7 +89,7 @@ class Survival:
         elif passage.origin == Origin.REVERT:
             if not changes:
                 return self._in_folders(passage, passage.commit)
-            stands = back <= removed_in_all / 2
+            stands = back <= removed_in_all / 2 and not is_redone
         else:
             stands = survival >= _MIN_SURVIVAL
         if not stands:
@@ -131,5 +144,5 @@ class Survival:
         return self._renamed.get(path, path)
 
     def _distinctive_lines(self, blob: str) -> set[str]:
-        lines = decode_text(self._code.snapshot.read_blob(blob) or b"").split("\n")
+        lines = (decode_file(self._code.snapshot.read_blob(blob) or b"") or "").split("\n")
         return {line for line in map(str.strip, lines) if len(line) >= _MIN_LINE_LENGTH}

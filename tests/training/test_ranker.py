@@ -26,9 +26,12 @@ def test_a_label_finds_its_passage_by_reference(tmp_path, monkeypatch):
     (tmp_path / "labels.csv").write_text(
         "repository,place,line,label\nacme/shop,a.py,2,2\nacme/shop,gone.py,1,0\n"
     )
+    (tmp_path / "verdicts.csv").write_text(
+        "repository,place,line,label,summary,usable,news\nacme/shop,a.py,2,1,abc,1,0\n"
+    )
     monkeypatch.setattr(examples, "HERE", tmp_path)
     [found] = examples.examples(tmp_path, None)
-    assert (found.passage.text, found.label) == (rule, 2)
+    assert (found.passage.text, found.label, found.verdict) == (rule, 1, ("abc", True, False))
 
 
 def test_no_yardstick_repository_is_trained_on(shared):

@@ -6,9 +6,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from contexts.values import fingerprint
 from ingestion.git import Snapshot
+from ingestion.miners.ageing import age_traits
 from ingestion.miners.code import Code
 from ingestion.miners.collect import file_passages
 from ingestion.miners.commits import commit_passages
@@ -19,6 +21,15 @@ from ingestion.miners.survival import Survival
 HERE = Path(__file__).parent
 # Stands for the repository of a passage that comes from none.
 WRITTEN = "written"
+
+
+class Verdict(NamedTuple):
+    """On a passage as it was worded and scoped."""
+
+    # The digest of the summary that was judged.
+    summary: str
+    usable: bool
+    news: bool
 
 
 @dataclass(frozen=True)
@@ -32,9 +43,8 @@ class Example:
     label: int
     # Digests of the sentences that state its fact.
     key_sentences: frozenset[str]
-    # By the digest of a summary: whether it can be kept as it is. None: the passage was
-    # rejected, and its summary not judged.
-    summaries: dict[str, bool | None]
+    verdict: Verdict | None = None
+    age: tuple[str, ...] = ()
 
 
 def digest(text: str) -> str:
@@ -47,7 +57,7 @@ def _rows(name: str) -> list[dict[str, str]]:
 
 
 def examples(clones: Path, more_labels: Path | None) -> Iterator[Example]:
-    labels = _rows("labels.csv")
+    labels = [*_rows("verdicts.csv"), *_rows("labels.csv")]
     more = more_labels.read_text(encoding="utf-8").splitlines() if more_labels else []
     for repository in _rows("repositories.csv"):
         name = repository["repository"]
@@ -70,19 +80,22 @@ def _of_repository(
     for passage in (*file_passages(code), *commit_passages(snapshot, commits)):
         by_place[passage.commit.hash[:12] if passage.commit else passage.path].append(passage)
         repeats[passage.text] += 1
-    taken = set()
+    rows: dict[str, tuple[Passage, Passage, dict[str, str]]] = {}
     for row in [*labels, *(_as_reference(row, by_place) for row in more)]:
         line = int(row["line"])
         found = next((p for p in by_place[row["place"]] if p.start <= line <= p.end), None)
-        if found and found.text not in taken and (scoped := scope(found, code, survival)):
-            taken.add(found.text)
-            kept = True if row["label"] != "0" else None
-            verdicts = dict.fromkeys(row.get("summaries", "").split(), kept)
-            verdicts |= dict.fromkeys(row.get("rewritten_summaries", "").split(), False)
-            keys = frozenset(row.get("key_sentences", "").split())
-            yield Example(
-                name, found, scoped, repeats[found.text], int(row["label"]), keys, verdicts
-            )
+        if found and found.text in rows:
+            rows[found.text][2].setdefault("key_sentences", row.get("key_sentences", ""))
+        elif found and (scoped := scope(found, code, survival)):
+            rows[found.text] = found, scoped, dict(row)
+    ages = age_traits(snapshot, [found for found, _, _ in rows.values()])
+    for (found, scoped, row), age in zip(rows.values(), ages, strict=True):
+        keys = frozenset(row.get("key_sentences", "").split())
+        verdict = None
+        if "summary" in row:
+            verdict = Verdict(row["summary"], row["usable"] == "1", row["news"] == "1")
+        label = int(row["label"])
+        yield Example(name, found, scoped, repeats[found.text], label, keys, verdict, age)
 
 
 def _as_reference(row: dict, by_place: dict[str, list[Passage]]) -> dict[str, str]:
@@ -106,6 +119,8 @@ def written_examples() -> Iterator[Example]:
             passage = Passage(Origin(origin), text, 1, 1, text, traits=tuple(traits))
             if passage.origin in (Origin.COMMIT, Origin.REVERT):
                 passage.commit, passage.heading = commit, beside
+            elif passage.origin == Origin.DOC:
+                passage.heading = beside
             else:
                 passage.code = beside
-            yield Example(WRITTEN, passage, passage, 1, int(label), frozenset(), {})
+            yield Example(WRITTEN, passage, passage, 1, int(label), frozenset())

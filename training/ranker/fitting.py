@@ -19,6 +19,7 @@ class Row(NamedTuple):
     features: Features
     # The share of it that counts as a yes.
     target: float
+    weight: float = 1.0
 
 
 def fit(rows: list[Row], strength: float) -> Model:
@@ -31,13 +32,14 @@ def fit(rows: list[Row], strength: float) -> Model:
     table = [
         {("value", name): float(value) for name, value in features.values.items()}
         | {("phrase", phrase): features.phrase_value for phrase in features.phrases & common}
-        for _, features, _ in rows
+        for _, features, *_ in rows
     ]
     vectorizer = DictVectorizer()
     regression = LogisticRegression(C=strength, max_iter=1000).fit(
         vectorizer.fit_transform(table + table),
         [1] * len(rows) + [0] * len(rows),
-        sample_weight=[row.target for row in rows] + [1 - row.target for row in rows],
+        sample_weight=[row.weight * row.target for row in rows]
+        + [row.weight * (1 - row.target) for row in rows],
     )
     weights: dict[str, dict[str, float]] = {"value": {}, "phrase": {}}
     for (group, name), weight in zip(vectorizer.feature_names_, regression.coef_[0], strict=True):

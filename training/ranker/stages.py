@@ -1,21 +1,27 @@
 """The five models. Each learns from what the earlier ones say of repositories new to them."""
 
+from dataclasses import replace
 from statistics import mean
 
 from sklearn.metrics import roc_auc_score
 
-from ingestion.miners.ranking.features import approval_features, context_features, text_features
+from ingestion.miners.candidates import statement_of
+from ingestion.miners.ranking.features import context_features, text_features
 from ingestion.miners.ranking.model import Model
+from ingestion.miners.ranking.passages import Origin, Passage
+from ingestion.miners.ranking.score import approval_features, news_features
 from ingestion.miners.wording.key_sentence import sentence_features, sentences_of
-from ingestion.miners.wording.statements import statements
-from training.ranker.examples import WRITTEN, Example, digest
+from ingestion.miners.wording.statements import Statement, statements
+from training.ranker.examples import WRITTEN, Example, Verdict, digest
 from training.ranker.fitting import Row, fit, unseen_models
 
 # The share of reviewers taken to approve a passage labelled reject, marginal or approve.
 _APPROVED = (0.0, 0.35, 1.0)
 # The share of those who would still approve it if they had to rewrite its summary.
-_DESPITE_REWRITING = 0.5
-_STRENGTHS = {"screen": 0.2, "worth": 0.2, "key_sentence": 0.3, "wording": 0.15, "approval": 10.0}
+_DESPITE_REWRITING = 0.4
+# A passage that was labelled without its summary counts less, and is usable unless it is flawed.
+_UNWORDED_WEIGHT = 0.4
+_STRENGTHS = {"screen": 0.2, "worth": 0.2, "key_sentence": 0.3, "approval": 0.3, "news": 1.0}
 
 
 def train(examples: list[Example]) -> dict[str, Model]:
@@ -43,31 +49,33 @@ def train(examples: list[Example]) -> dict[str, Model]:
     ]
     worth = stage("worth", in_context)
     key_sentence = stage("key_sentence", [row for e in examples for row in _sentence_rows(e)])
-    judged = [
-        (example, row, statement, example.summaries.get(digest(statement.summary)))
-        for example, row in zip(examples, in_context, strict=True)
-        for statement in statements(example.passage, key_sentence[example.repository])
-        if digest(statement.summary) in example.summaries
-    ]
-    wording = stage(
-        "wording",
-        [Row(e.repository, s.features, kept) for e, _, s, kept in judged if kept is not None],
-    )
-    stage(
-        "approval",
-        [
-            Row(
-                row.repository,
-                approval_features(
-                    worth[row.repository].chance(row.features),
-                    wording[row.repository].chance(statement.features),
-                ),
-                row.target * (1 if kept else _DESPITE_REWRITING),
+    approval, news = [], []
+    for example, row in zip(examples, in_context, strict=True):
+        verdict = example.verdict
+        passage = replace(example.passage, traits=example.passage.traits + example.age)
+        chance = worth[row.repository].chance(row.features)
+        if statement := _judged_statement(passage, verdict, key_sentence[row.repository]):
+            usable = verdict.usable if verdict else not statement.flaws
+            target = row.target * (1 if usable else _DESPITE_REWRITING)
+            features = approval_features(passage, statement, chance)
+            approval.append(
+                Row(row.repository, features, target, 1 if verdict else _UNWORDED_WEIGHT)
             )
-            for _, row, statement, kept in judged
-        ],
-    )
+        if verdict and example.label:
+            news.append(Row(row.repository, news_features(passage), verdict.news))
+    stage("approval", approval)
+    stage("news", news)
     return models
+
+
+def _judged_statement(
+    passage: Passage, verdict: Verdict | None, key_sentence: Model
+) -> Statement | None:
+    """None if the wording code no longer gives the summary that was judged."""
+    if not verdict or passage.origin == Origin.REVERT:
+        return statement_of(passage, key_sentence)
+    options = statements(passage, key_sentence)
+    return next((s for s in options if digest(s.sentence) == verdict.summary), None)
 
 
 def _sentence_rows(example: Example) -> list[Row]:

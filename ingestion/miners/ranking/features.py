@@ -4,10 +4,11 @@ import math
 import re
 
 from ingestion.miners.ranking.cues import REASONS, STRONG, cues, phrases, tokens
-from ingestion.miners.ranking.model import Features, log_odds
+from ingestion.miners.ranking.cues import words as word_set
+from ingestion.miners.ranking.model import Features
 from ingestion.miners.ranking.passages import Origin, Passage
 
-_FAMILY = {
+FAMILY = {
     Origin.COMMENT: "code",
     Origin.CONFIG: "code",
     Origin.DOCSTRING: "api",
@@ -18,23 +19,8 @@ _FAMILY = {
 }
 _TERSE_WORDS = 22
 _RULES = {"prohibition", "obligation", "our_choice", "contrast", "intent", "inability", "outsider"}
-_ENGLISH = {
-    "the",
-    "to",
-    "is",
-    "of",
-    "and",
-    "for",
-    "this",
-    "we",
-    "it",
-    "be",
-    "with",
-    "not",
-    "are",
-    "on",
-    "if",
-}
+_ORDERS = {"always", "never", "avoid", "prefer", "use", "do", "don't", "keep", "all", "every", "no"}
+_ENGLISH = word_set("the to is of and for this we it be with not are on if")
 _CODE_WORD = re.compile(r"[A-Z]?[a-z]{3,}|[A-Z]{3,}")
 _PROPER_NAME = re.compile(r"(?<=[a-z,] )(?:[A-Z][a-z]+[A-Z]*\b|[A-Z]{2,})")
 _CODE_SHAPES = {
@@ -59,7 +45,7 @@ def text_features(passage: Passage) -> Features:
     words = tokens(passage.text)
     found = phrases(words)
     named = cues(passage.text, found)
-    family = _FAMILY[passage.origin]
+    family = FAMILY[passage.origin]
     strength = math.log1p(len(named & STRONG))
     length = math.log(min(max(len(words), len(passage.text) / 8, 4), 90) / 25)
     values = {
@@ -82,6 +68,9 @@ def text_features(passage: Passage) -> Features:
         # Only the cues know other languages.
         values |= {"foreign": 1, "foreign:strength": strength, "foreign:length": length}
         values["foreign:reason"] = bool(named & REASONS)
+    if passage.origin == Origin.DOC:
+        values["doc:rule"] = is_rule = states_rule(words, named)
+        values["doc:rule_of_guide"] = is_rule and "in_guide" in passage.traits
     if passage.text.endswith(":"):
         values["leads_on"] = 1
     for cue in named:
@@ -93,11 +82,17 @@ def text_features(passage: Passage) -> Features:
     return Features(values, found)
 
 
+def states_rule(words: list[str], named: set[str]) -> bool:
+    """Whether these tokens and cues tell the reader what to do."""
+    is_order = not _ORDERS.isdisjoint(words[:1]) or "should" in words
+    return is_order or bool(named & {"prohibition", "obligation", "contrast"})
+
+
 def context_features(passage: Passage, repeats: int) -> Features:
     """Adds the code beside a passage, its heading, and what history says of it."""
     features = text_features(passage)
     values = features.values
-    family = _FAMILY[passage.origin]
+    family = FAMILY[passage.origin]
     # Names of browsers, vendors and libraries suggest a limit set by someone else.
     values["proper_names"] = math.log1p(len(set(_PROPER_NAME.findall(passage.text))))
     values["repeats"] = math.log(min(repeats, 6))
@@ -119,8 +114,3 @@ def context_features(passage: Passage, repeats: int) -> Features:
         values[f"{family}:heading:{cue}"] = 0.5
     features.phrases |= {f"{family}>{word}" for word in heading}
     return features
-
-
-def approval_features(worth: float, usable: float) -> Features:
-    """From the chances that the fact is worth keeping, and that its summary needs no rewriting."""
-    return Features({"worth": log_odds(worth), "usable": log_odds(usable)})

@@ -1,1 +1,1 @@
-"""From a passage to a summary that stands alone, and its reason. Words are moved, never made up."""
+"""From a passage to a summary and a why, in whole sentences of its author's."""

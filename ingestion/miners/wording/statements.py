@@ -1,202 +1,181 @@
-"""The ways to state a passage, one for each of its sentences, and the choice among them."""
+"""Choosing the sentence that states a passage's fact. It is quoted whole, never reworded."""
 
-import math
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 
+from contexts.content import shorten
 from contexts.values import MAX_SUMMARY
-from ingestion.miners.prose import OPENERS, word_count
-from ingestion.miners.ranking.cues import REASONS, STRONG, cues, phrases, tokens
-from ingestion.miners.ranking.model import Features, Model, log_odds
-from ingestion.miners.ranking.passages import Passage
-from ingestion.miners.ranking.substance import gives_grounds
-from ingestion.miners.wording.clauses import claim_and_reason, fit
+from ingestion.miners.prose import is_code, is_unfinished, word_count
+from ingestion.miners.ranking.cues import STRONG, cues
+from ingestion.miners.ranking.model import Model
+from ingestion.miners.ranking.passages import Origin, Passage
 from ingestion.miners.wording.key_sentence import sentence_features, sentences_of
-from ingestion.miners.wording.pointers import (
-    BARE_CLAIM,
-    CONCLUDES,
-    EARLY_PRONOUN,
-    FULL_CLAIM,
-    HOLDS_POINTER,
-    JUST_A_POINTER,
-    OPENS_WITH_POINTER,
-    SHORT_CLAIM,
-    is_flawed,
-    leans_on_the_last,
-    stands,
-)
-from ingestion.miners.wording.subjects import label, resolved
+from ingestion.miners.wording.labels import code_pointed_at, label
 from ingestion.miners.wording.tidy import bare, bare_subject, capitalized, without_marker
 
-_EXPLAINS = REASONS | {"inability", "workaround", "hazard"}
-_BECAUSE = re.compile(r"^(?:because(?! of)|since|as) ", re.IGNORECASE)
-_FAULT_DISCOUNT = 0.7
-_CHORE = re.compile(
-    r"(?:fix|add|document|move|update|remove|drop|improve|refactor|rename|simplify|clean|tweak"
-    r"|introduce|implement|support|include)(?:e?[sd])?\b",
+_MAX_WHY = 700
+_MIN_WORDS = 4
+_MIN_CLAUSE_WORDS = 7
+# How much less a sentence is wanted for each of its flaws.
+_FLAW_DISCOUNT = 0.25
+_POINTS = re.compile(
+    r"(?:[^\s`]+ ){0,4}?(?:this|these|those|they|them|their|its?(?!(?:'s| is| was)? \w+ (?:to|that)"
+    r"\b))\b|(?:needed|required|used)\b",
     re.IGNORECASE,
 )
-# In a commit's body an imperative may be a rule, but "Added" or "Adds" is a changelog line.
-_REPORT = re.compile(rf"(?=\w+(?:ed|s) ){_CHORE.pattern}", re.IGNORECASE)
-_BRANCH = re.compile(r"If (?:we|no|there)\b")
-_FIRST_CJK = "\u3000"
-_MAX_WHY = 700
-_THIS_IS_BECAUSE = re.compile(r"^(?:this is|that's) (?:\w+ )?(?:because(?! of)|since) ", re.I)
+_CONTINUES = re.compile(
+    r"(?:that|otherwise|so|but|and|or|also|then|instead(?! of)|however|therefore|thus|hence|which"
+    r"|else|if (?:so|not)|for (?:example|instance)|e\.g|i\.e|in (?:that|particular|other)|such|both"
+    r"|as (?:such|a result)|similarly|additionally|same|because(?!.*,)|(?:\S+ ){0,4}the (?:above"
+    r"|former|latter|other|problem|issue|fix)|.*\b(?:th(?:at|is) (?:issue|case|way)|doing so))\b",
+    re.IGNORECASE,
+)
+_OF_DEFINITION = re.compile(r"(?:This|It) (?:must|should|function|method|class)\b")
+_REFERS_ON = re.compile(
+    r"\b(?:the following|as follows|below|above|like (?:so|this)|originally|previously)\b|\?$", re.I
+)
+_CODE_MARKS = re.compile(r"[{}=<>|*#]|\.\.\.|: ")
+_ASIDES = re.compile(r" \((?!not |but |unless |except |only )(?:[^()]|\([^()]*\))*\)")
+_PROTECTED = re.compile(r"`[^`]*`|\((?:[^()]|\([^()]*\))*\)?|\"[^\"]*\"")
+# What follows one of these explains what came before, and cannot take it back.
+_EXPLANATION = re.compile(
+    r"(?:[;:]| [-—–]+)\s(?!but\b|unless\b|except\b|however\b|only\b|not\b|.* [-—–]+ )"
+    r"|, (?=(?:because|since|so|as|which|otherwise) )|(?<!\bis)(?<!\bnot)(?<!\bfor) (?=because )"
+)
+_DASH = re.compile(r" [-—–]+ ")
+_CONDITION = re.compile(r"(?:if|when|since|because|while|although|even|as|unless|to)\b[^,]*$", re.I)
 
 
 @dataclass(frozen=True, slots=True)
 class Statement:
     summary: str
     why: str
-    # For the model that says whether the summary can be kept as it is.
-    features: Features
+    # The summary without its label.
+    sentence: str
     # The chance that its sentence is the one that states the fact.
     key_chance: float
-    # Below 1 for faults that a blind judge minds more than the training labels do.
-    discount: float
+    # What keeps it from standing alone, and how it was put together.
+    flaws: tuple[str, ...]
+    traits: tuple[str, ...]
 
 
-def best_statement(options: list[Statement], wording: Model) -> Statement | None:
+def best_statement(passage: Passage, key_sentence: Model) -> Statement | None:
     return max(
-        options,
-        key=lambda statement: (
-            statement.key_chance * statement.discount**2 * wording.chance(statement.features)
-        ),
+        statements(passage, key_sentence),
+        key=_preference,
         default=None,
     )
 
 
-def statements(passage: Passage, key_sentence: Model) -> list[Statement]:
+def _preference(statement: Statement) -> float:
+    """A commit's subject is written to stand alone, and the sentences of its body are not."""
+    traits = statement.traits
+    flaws = len(statement.flaws) + ("describes" in traits) - ("commit_subject" in traits) / 2
+    return statement.key_chance * _FLAW_DISCOUNT**flaws
+
+
+def statements(passage: Passage, key_sentence: Model) -> Iterator[Statement]:
+    """Each sentence as the summary: alone and, if it refers back, after those before it."""
     found = sentences_of(passage)
-    chances = map(key_sentence.chance, sentence_features(passage, found))
-    stated = (_statement(passage, found, index, chance) for index, chance in enumerate(chances))
-    return [statement for statement in stated if statement]
+    body = 1 if passage.commit else 0
+    for index, features in enumerate(sentence_features(passage, found)):
+        chance = key_sentence.chance(features)
+        for first in range(index, max(index - 3, min(body, index) - 1), -1):
+            if statement := _statement(passage, found, first, index + 1, chance):
+                yield statement
+            if not _refers_back(bare(found[first])):
+                break
 
 
-def _statement(passage: Passage, found: list[str], index: int, chance: float) -> Statement | None:
-    is_subject = index == 0 and passage.commit is not None
-    sentence = bare_subject(found[index]) if is_subject else bare(found[index])
-    sentence = resolved(sentence, passage, is_first=index == 0)
-    if word_count(sentence) < 3:
+def _statement(
+    passage: Passage, found: list[str], first: int, end: int, chance: float
+) -> Statement | None:
+    is_subject = first == 0 and passage.commit is not None
+    chosen = [bare_subject(found[0])] if is_subject else [bare(s) for s in found[first:end]]
+    text = ". ".join(map(capitalized, chosen)).replace("?. ", "? ")
+    if word_count(text) < _MIN_WORDS or any(is_code(s) or is_unfinished(s) for s in chosen):
         return None
-    before, after = found[bool(passage.commit) : index], found[index + 1 :]
-    marks = {"commit_subject": is_subject, "later": bool(before), "commit": bool(passage.commit)}
-    if joined := _with_the_last(sentence, found[index], before, passage):
-        sentence, before, after = joined[0], before[:-1], [joined[1], *after]
-    # A few opening words without a cue are a title, not a reason.
-    if before and word_count(before[0]) < 6 and not cues(before[0]):
-        before = before[1:]
-    room = MAX_SUMMARY - len(label(sentence, passage))
-    sentence, reason = _parted(sentence, [*before, *after], room)
-    sentence, overflow = fit(sentence, MAX_SUMMARY - len(label(sentence, passage)))
-    sentence = capitalized(sentence)
-    why = _why([_BECAUSE.sub("", reason), overflow, *before, *after])
-    marks |= {
-        "joined": bool(joined),
-        "parted": bool(reason),
-        "shortened": bool(overflow),
-        "cut": sentence.endswith("…"),
-        "no_why": not why,
-        "reasoned": bool(reason or cues(f"{sentence} {why}") & REASONS),
+    is_lead_in = found[end - 1].endswith(":")
+    if is_lead_in and passage.origin == Origin.DOC:
+        return None
+    refers_back = _refers_back(text)
+    is_definition = not {"above_definition", "in_definition", "file_header"}.isdisjoint(
+        passage.traits
+    )
+    # At the start of a comment, or after a definition's description, "this" is the code.
+    is_opening = first == 0 or (first == 1 and is_definition and bool(_OF_DEFINITION.match(text)))
+    points_at_code = is_opening and not passage.commit and bool(_POINTS.match(text))
+    prefix = label(text, passage, with_code=points_at_code and not is_definition)
+    if len(prefix + text) > MAX_SUMMARY and passage.origin != Origin.DOC:
+        prefix = prefix if len(text) > MAX_SUMMARY or points_at_code else ""
+    head = whole_clause(text, MAX_SUMMARY - len(prefix))
+    if head is None or (head != text and len(chosen) > 1) or not _is_prose(head):
+        return None
+    is_resolved = (
+        points_at_code and bool(prefix) and (is_definition or bool(code_pointed_at(passage)))
+    )
+    flaws = {
+        "refers_back": refers_back and not (is_resolved or is_subject),
+        "refers_on": bool(_REFERS_ON.search(head)) or is_lead_in,
+        "no_main_clause": bool(_CONDITION.match(head)) and word_count(head) < 12,
+        "tells_story": bool(
+            cues(head) & ({"author", "past", "change"} if passage.commit else {"author"})
+        ),
     }
-    prefix = label(sentence, passage)
-    summary = prefix + sentence if len(prefix + sentence) <= MAX_SUMMARY else sentence
-    tells_no_rule = _tells_no_rule(sentence, found[index], passage, is_first=index == 0)
-    faults = is_flawed(sentence, is_joined=bool(joined)) + tells_no_rule
-    features = _features(sentence, passage, marks, chance)
-    return Statement(summary, why, features, chance, _FAULT_DISCOUNT**faults)
+    traits = {
+        "commit_subject": is_subject,
+        "describes": is_definition and first == 0 and not cues(head) & STRONG,
+        "later_sentence": first > bool(passage.commit),
+        "two_sentences": len(chosen) > 1,
+        "shortened": head != text,
+        "points_at_code": is_resolved,
+    }
+    # A sentence that was shortened stands whole in the why.
+    others = found[bool(passage.commit) : first] + found[first if head != text else end :]
+    return Statement(prefix + head, why_of(others), head, chance, _held(flaws), _held(traits))
 
 
-def _tells_no_rule(summary: str, written: str, passage: Passage, *, is_first: bool) -> bool:
-    """It reports a chore, narrates a branch, or describes a definition."""
-    if passage.commit:
-        return bool((_CHORE if is_first else _REPORT).match(summary))
-    if _BRANCH.match(summary) and not gives_grounds(passage):
-        return True
-    describes = is_first and not {"above_definition", "in_definition"}.isdisjoint(passage.traits)
-    return describes and not cues(written) & STRONG
+def _refers_back(sentence: str) -> bool:
+    return bool(_POINTS.match(sentence) or _CONTINUES.match(sentence))
 
 
-def _parted(sentence: str, others: list[str], room: int) -> tuple[str, str]:
-    """The claim and its reason, or the whole sentence if the claim would be too thin alone."""
-    claim, reason = claim_and_reason(sentence)
-    claim = bare(claim)
-    if JUST_A_POINTER.match(reason):
-        return claim, ""
-    if len(sentence) > room:
-        needed = SHORT_CLAIM
-    elif sentence.startswith(reason) or any(cues(other) & _EXPLAINS for other in others):
-        # What follows "so" tends to lean on what came before; or the why is already provided for.
-        needed = FULL_CLAIM
-    else:
-        needed = SHORT_CLAIM if any(others) else BARE_CLAIM
-    return (claim, reason) if reason and stands(claim, needed) else (sentence, "")
+def _is_prose(text: str) -> bool:
+    is_balanced = text.count("(") <= text.count(")") and not text.count("`") % 2
+    return is_balanced and len(_CODE_MARKS.findall(_PROTECTED.sub("", text))) < 4
 
 
-def _with_the_last(
-    sentence: str, written: str, before: list[str], passage: Passage
-) -> tuple[str, str] | None:
-    """A sentence joined to the one that it leans on, and its reason if that did not fit."""
-    concludes = bool(CONCLUDES.match(written))
-    if not before or not leans_on_the_last(sentence, concludes=concludes):
-        return None
-    lead = resolved(bare(before[-1]), passage, is_first=len(before) == 1)
-    for second, rest in ((sentence, ""), claim_and_reason(sentence)):
-        joined = _joined(lead, second, concludes=concludes)
-        fits = len(label(joined, passage) + joined) <= MAX_SUMMARY
-        if fits and word_count(lead) > 3 and word_count(second) > 4:
-            return joined, rest
-    return None
+def _held(marks: dict[str, bool]) -> tuple[str, ...]:
+    return tuple(name for name, holds in marks.items() if holds)
 
 
-def _joined(lead: str, sentence: str, *, concludes: bool) -> str:
-    """Only a word known to be no name can lose its capital."""
-    first = sentence.partition(" ")[0]
-    if lead.endswith("?"):
-        return f"{lead} {sentence}"
-    if first in OPENERS:
-        sentence = sentence[0].lower() + sentence[1:]
-    elif first.istitle():
-        return f"{lead}. {sentence}"
-    return f"{lead}{', so' if concludes else ';'} {sentence}"
+def whole_clause(sentence: str, limit: int) -> str | None:
+    """The sentence if it fits; else without its brackets or its explanation; else None."""
+    if len(sentence) > limit:
+        sentence = _ASIDES.sub("", sentence)
+    if len(sentence) <= limit:
+        return sentence
+    masked = _PROTECTED.sub(lambda found: "_" * len(found[0]), sentence)
+    heads = (sentence[: joint.start()].rstrip(",") for joint in _EXPLANATION.finditer(masked))
+    whole = [
+        head
+        for head in heads
+        if len(head) <= limit and word_count(head) >= _MIN_CLAUSE_WORDS
+        if not (_CONDITION.match(head) or is_unfinished(head) or _DASH.search(head))
+    ]
+    return whole[-1] if whole else None
 
 
-def _why(parts: list[str]) -> str:
-    kept = [without_marker(part).strip() for part in parts]
-    kept = [_THIS_IS_BECAUSE.sub("", part) for part in kept]
-    # Links go last, so that the reason is read first.
-    kept = [part for part in kept if any(map(str.isalpha, part))]
-    kept = sorted(kept, key=lambda part: "://" in part and word_count(part) < 4)
+def why_of(sentences: list[str]) -> str:
+    """Whole sentences in their order, without code or what only introduces code."""
     why = ""
-    for part in kept:
-        if why and len(why) + len(part) > _MAX_WHY:
+    for number, written in enumerate(sentences, 1):
+        sentence = capitalized(without_marker(written).strip())
+        is_dangling = sentence.endswith(":") and number == len(sentences)
+        if is_code(sentence) or is_dangling or not any(map(str.isalpha, sentence)):
+            continue
+        if why and len(why) + len(sentence) > _MAX_WHY:
             break
-        ends = part[-1] in ".!?。！？" or "://" in part.rpartition(" ")[2] or part[-1] >= _FIRST_CJK
-        why += f" {capitalized(part if ends else part.rstrip(':,;') + '.')}"
-    return why.strip()
-
-
-def _features(sentence: str, passage: Passage, marks: dict[str, bool], chance: float) -> Features:
-    words = tokens(sentence)
-    values: dict[str, float] = {
-        **marks,
-        f"from:{passage.origin}": 1,
-        "key_odds": log_odds(chance),
-        "length": math.log(min(word_count(sentence), 24) / 14),
-        "tiny": word_count(sentence) < 6,
-        "opens_with_pointer": bool(OPENS_WITH_POINTER.match(sentence)),
-        "holds_pointer": bool(HOLDS_POINTER.search(sentence)),
-        "early_pronoun": bool(EARLY_PRONOUN.match(sentence)),
-        "pronouns": sum(word in ("it", "them", "they", "one", "that") for word in words) / 2,
-        "definite": words[:6].count("the") / 2,
-        "has_place": bool(passage.symbols),
-        "names_code": "CODE" in words,
-        "has_link": "URL" in words or "ISSUE" in words,
-        "unbalanced": sentence.count("(") != sentence.count(")") or sentence.count("`") % 2,
-        "symbols": min(3, len(re.findall(r"[{}=<>|\\#]", re.sub("`[^`]*`", "", sentence)))) / 3,
-    }
-    values |= dict.fromkeys(passage.traits, 0.5)
-    values |= {f"cue:{cue}": 0.7 for cue in cues(sentence)}
-    values |= {f"opens:{word}": 0.7 for word in words[:1]}
-    values |= {f"ends:{word}": 0.7 for word in words[-1:]}
-    return Features(values, phrases(words))
+        is_open = sentence[-1].isascii() and (sentence[-1].isalnum() or sentence[-1] in "`)")
+        why += f" {sentence}{'.' * (is_open and '://' not in sentence.rpartition(' ')[2])}"
+    return shorten(why.strip(), 2 * _MAX_WHY)

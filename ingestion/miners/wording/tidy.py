@@ -1,4 +1,4 @@
-"""Taking markup, markers and pointers out of prose."""
+"""Taking markup, markers and citations out of prose."""
 
 import html
 import re
@@ -12,7 +12,7 @@ _MARKUP = [
         (r"!?\[([^\[\]]{1,200})\](?:\((?:[^()\s]|\([^()]*\))*\)|\[[^\[\]\d]*\](?<!\[\]))", r"\1"),
         (r"\[(`[^`]+`)\]|\{([^{}@]+)\}\[\S+\]", r"\1\2"),
         (r"(?<!\S)\+([\w:.?!]+)\+(?!\w)", r"`\1`"),
-        (r"(?<=\w`)_{1,2}(?!\w)|[#=—-]{4,}", ""),
+        (r"(?<=\w`)_{1,2}(?!\w)|[#=—-]{4,}|\*{3,} ?", ""),
         (r"\{@(?:code|link|linkplain|literal)\s+#?([^{}]*)\}", r"`\1`"),
         (r"<(?:see|paramref|typeparamref) \w+=\"([^\"]*)\" ?/>", r"`\1`"),
         (r"</?(?:code|c|tt)>", "`"),
@@ -22,7 +22,7 @@ _MARKUP = [
             "",
         ),
         (r"(?<![\w*/`])(\*\*?)(?=\w)([^*\n]{1,200}?)(?<=\S)\1(?![\w*])", r"\2"),
-        (r"(?<![\w`])_([A-Za-z][a-z ]{1,100})_(?!\w)", r"\1"),
+        (r"(?<![\w`])(?:_([A-Za-z][a-z ]{1,100})_|__([A-Z]+)__)(?!\w)", r"\1\2"),
         (r" ?# noqa(?:: (?:[A-Z]+\d+,? ?)+)?|\{(?:meth|mod|func|class|ref|attr)\}(?=`)", " "),
         (r"(?<!\S)(?://|#) (?=\w)|:[a-z_]{3,}:(?!\S)", ""),
         (r"<(https?://[^>\s]+)>", r"\1"),
@@ -36,40 +36,18 @@ _MARKER = re.compile(
     r"(?:\([^)]*\))?\s?(?::|!|--? )\s*"
     r"|(?i:fix(?:e[sd])? |issue )?#\d+[:,]?\s+|https?://\S+\s+|\d{4}-\d\d-\d\d:?\s+|@(?:note|remarks?|internal|private|brief|todo)\b:?\s*))+"
 )
-_CONNECTIVE = re.compile(
-    r"(?:(?:however|therefore|thus|hence|also|additionally|unfortunately|but|and"
-    r"|so(?! that| far| long)"
-    r"|instead(?! of)|furthermore|moreover|finally|basically|essentially|importantly|consequently"
-    r"|in addition(?! to)|as a result(?! of)|as such"
-    r"|for (?:this|that) reason|because of (?:this|that)"
-    r"|in other words|that said|of course|on the other hand"
-    r"|believe it or not|conversely|notably|in particular|specifically|sadly|apparently|anyway"
-    r"|(?:please )?note(?: well)? that|notice that|keep in mind that|be aware that|remember that"
-    r"|(?:as )?it turns out(?: that)?|turns out(?: that)?|(?:this|that|which) means(?: that)?"
-    r"|(?:this is|that's|that is) why|it(?: is|'s) (?:important to note|worth noting) that)"
-    r"\b[,:]?\s+|(?:first|second|next|then|now|here|note|again|well|yes|still|lastly),\s+)+",
-    re.IGNORECASE,
-)
+_NOTE_THAT = re.compile(r"(?:please )?note(?: that|,) ", re.IGNORECASE)
 _REFERENCE = r"(?:https?://[^\s)]+|(?:(?:issues?|bug|PR) )?(?:[\w./-]*#|gh-)\d+)"
-_POINTER = re.compile(
-    rf"\s*\((?:(?:see|ref|cf|fix|close|issue|per|e\.g)[\w.:]* ?[^()]{{0,30}})?{_REFERENCE}[^()]*\)"
-    rf"|\s*\(see [^()]*\)|(?:\s|(?<=[.,]))\[\d\]|\s*\((?:\[#\d+\],? ?)+\)"
-    rf"|[\s,;:—-]+(?:see(?: also)?|refs?|cf\.?|fixes|closes|more info):? {_REFERENCE}.*"
-    rf"|(?<!\bin)(?<!\bof)(?<!\bto)(?<!\bby)(?<!\bat)(?<!\bfor)(?<!\bper)(?<!\bfrom)(?<!\baround)"
-    rf"[:,]? {_REFERENCE}\W*$",
+_CITATION = re.compile(
+    rf"\s*\((?:(?:see|refs?|fixes|closes):? )?{_REFERENCE}[^()]*\)|\s*\(see [^()]*\)"
+    rf"|[\s,;:—-]+(?:see(?: also)?|refs?|cf\.?|fixes|closes):? {_REFERENCE}.*|: {_REFERENCE}\W*$",
     re.IGNORECASE,
-)
-_ORNAMENT = re.compile(r"^[\u2600-\u27bf\ufe0f\U0001f300-\U0001faff ]+")
-_UNCLOSED = re.compile(r" \([^()`]*$")
-_LOOSE_END = re.compile(
-    r"(?:,? \b(?:because|e\.g|i\.e|like so|like this|as follows|for example|see|per|though"
-    r"|(?<!with )(?<!using )(?:and|but)))+$"
 )
 _SUBJECT_TAGS = re.compile(
     r"^(?:\[[^\]]*\]:?\s*|:\w+:\s*|[^\w\s`\"'.@-]+\s*|[A-Z]{2,}-\d+:?\s+"
     r"|[\w./, -]{1,25}(?:\([^)]*\))?!?:\s+)+"
 )
-_PLAIN_WORD = re.compile(r"[a-zà-ÿа-я]+(?:['-][a-z]+)*,?(?: |$)")
+_PLAIN_WORD = re.compile(r"[a-zà-ÿа-я]+(?:'[a-z]+)?,?(?: |$)")
 
 
 def plain(text: str) -> str:
@@ -84,16 +62,12 @@ def without_marker(sentence: str) -> str:
 
 
 def bare(sentence: str) -> str:
-    """The statement itself: no marker, opening connective, link or closing punctuation."""
-    text = without_marker(_ORNAMENT.sub("", sentence.strip()))
+    """The sentence without its marker, citation or closing punctuation."""
+    text = without_marker(sentence.strip())
     if text.startswith("(") and text.rstrip(".").endswith(")") and text.count("(") == 1:
         text = text.rstrip(".")[1:-1]
-    if connective := _CONNECTIVE.match(text):
-        text = text[connective.end() :]
-    text = _POINTER.sub("", text)
-    if text.count("(") > text.count(")"):
-        text = _UNCLOSED.sub("", text)
-    return _LOOSE_END.sub("", text.strip().rstrip(".:;,!。 -—\\"))
+    text = text[opening.end() :] if (opening := _NOTE_THAT.match(text)) else text
+    return _CITATION.sub("", text).strip().rstrip(".:;,!。 -—\\")
 
 
 def bare_subject(subject: str) -> str:

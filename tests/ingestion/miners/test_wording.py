@@ -7,78 +7,86 @@ from ingestion.miners.kinds import kind_of
 from ingestion.miners.prose import paragraphs, sentences
 from ingestion.miners.ranking.model import model
 from ingestion.miners.ranking.passages import Origin, Passage
-from ingestion.miners.wording.clauses import claim_and_reason, fit
-from ingestion.miners.wording.pointers import is_flawed
-from ingestion.miners.wording.statements import best_statement, statements
+from ingestion.miners.wording.statements import best_statement, statements, whole_clause
 from ingestion.miners.wording.tidy import bare, bare_subject, plain
 
 
-def options(text, traits=("in_body",), code="flush(cache)"):
+def comment(text, traits=("in_body",), code="flush(cache)"):
     place = {"path": "a.py", "paths": ("a.py",), "symbols": ("Till.close",)}
-    passage = Passage(Origin.COMMENT, text, 1, 1, text, traits=traits, code=code, **place)
-    return statements(passage, model("key_sentence"))
+    return Passage(Origin.COMMENT, text, 1, 1, text, traits=traits, code=code, **place)
+
+
+def worded(text, traits=("in_body",)):
+    [paragraph] = paragraphs(text.split("\n"))
+    best = best_statement(comment(paragraph.text, traits), model("key_sentence"))
+    return best.summary, best.why
 
 
 @pytest.mark.parametrize(
-    ("text", "traits", "summary", "why"),
+    ("text", "summary", "why"),
     [
         (
-            "We can't use a lock here because the signal handler may already hold it.",
-            ("in_body",),
-            "We can't use a lock in `Till.close`",
-            "The signal handler may already hold it.",
+            "Column is no longer used but is kept for since it is hard to drop.",
+            "`Till.close`: Column is no longer used but is kept for since it is hard to drop",
+            "",
         ),
         (
-            "NOTE: this is needed for old printers (see #12). They drop the last line otherwise.",
-            ("in_body",),
-            "`Till.close`: `flush(cache)` is needed for old printers",
-            "They drop the last line otherwise.",
+            "NOTE: this is needed for old printers (see #12).",
+            "`Till.close`, at `flush(cache)`: This is needed for old printers",
+            "",
         ),
         (
-            "This method must run on the main thread, since the driver is not thread safe.",
-            ("above_definition",),
-            "`Till.close` must run on the main thread",
-            "The driver is not thread safe.",
+            "Old printers drop the last line. Therefore we must add a blank one.",
+            "`Till.close`: Old printers drop the last line. Therefore we must add a blank one",
+            "",
         ),
         (
-            "Old printers drop the last line. To work around this, we always print a blank line.",
-            ("in_body",),
-            "`Till.close`: We always print a blank line",
-            "Old printers drop the last line.",
+            "Never read the env. variable twice, because it may change.",
+            "`Till.close`: Never read the env. variable twice, because it may change",
+            "",
+        ),
+        (
+            "We must not retry, because the bank would charge twice\nretry(order, times=3)",
+            "`Till.close`: We must not retry, because the bank would charge twice",
+            "",
         ),
     ],
 )
-def test_a_summary_names_its_subject_and_leaves_the_reason_to_the_why(text, traits, summary, why):
-    assert (summary, why) in [(option.summary, option.why) for option in options(text, traits)]
+def test_a_summary_is_whole_sentences_after_their_place(text, summary, why):
+    assert worded(text) == (summary, why)
 
 
 def test_the_sentence_with_the_rule_beats_the_description():
     text = "Closes the till. It must never run twice, because the bank would settle the day again."
-    best = best_statement(options(text, ("above_definition",)), model("wording"))
-    assert best.summary == "`Till.close` must never run twice"
+    assert worded(text, ("above_definition",)) == (
+        "`Till.close`: It must never run twice, because the bank would settle the day again",
+        "Closes the till.",
+    )
+
+
+CLAIM = "We always send the whole order to the bank at once"
 
 
 @pytest.mark.parametrize(
-    ("sentence", "claim", "reason"),
+    ("sentence", "kept"),
     [
-        ("Copy it, as the caller keeps it", "Copy it", "as the caller keeps it"),
-        ("Since ids repeat, we hash the body", "we hash the body", "Since ids repeat"),
-        ("Ids repeat, so we hash the body", "we hash the body", "Ids repeat"),
-        ("Parse early so we can check flags", "Parse early", "so we can check flags"),
-        ("Allow it, as allowed by the RFC", "Allow it, as allowed by the RFC", ""),
-        ("Call `a because b` (slow because big)", "Call `a because b` (slow because big)", ""),
-        ("If it fails because of DNS, retry", "If it fails because of DNS, retry", ""),
+        (f"{CLAIM}, because it refuses the parts of one", CLAIM),
+        (f"{CLAIM} (as agreed with them in the spring)", CLAIM),
+        (f"{CLAIM}; but never on a Sunday or a holiday", None),
+        (f"{CLAIM} (unless it is a Sunday or a holiday)", None),
+        (f"{CLAIM} - even a large one - on Mondays only", None),
+        ("If the order is sent to the bank all at once because it is small we wait", None),
     ],
 )
-def test_claim_and_reason(sentence, claim, reason):
-    assert claim_and_reason(sentence) == (claim, reason)
+def test_a_long_sentence_loses_only_what_explains_it(sentence, kept):
+    assert whole_clause(sentence, 60) == kept
 
 
-def test_markup_markers_and_pointers_go():
+def test_markup_markers_and_citations_go():
     assert plain("See :func:`~a.b`, [c](https://x.y/(z)), **d** and {@code e}") == (
         "See `a.b`, c, d and `e`"
     )
-    assert bare("TODO(ada): However, keep it, see https://x.y/1.") == "keep it"
+    assert bare("TODO(ada): keep it, see https://x.y/1.") == "keep it"
     assert bare_subject("fix(api)!: stop retrying (#12)") == "stop retrying"
 
 
@@ -128,27 +136,10 @@ PIECES = st.sampled_from([
 @settings(derandomize=True, max_examples=300, deadline=None)
 @given(st.lists(PIECES, max_size=60).map("".join))
 def test_any_prose_gives_summaries_of_one_short_line(text):
-    assert len(fit(text, 50)[0]) <= 50
+    assert len(whole_clause(text, 50) or "") <= 50
     lines = text.split("\n")
     for paragraph in paragraphs(lines):
         assert 0 <= paragraph.first <= paragraph.last < len(lines)
-        for option in options(paragraph.text):
+        for option in statements(comment(paragraph.text), model("key_sentence")):
             assert 0 < len(option.summary) <= MAX_SUMMARY
             assert "\n" not in option.summary
-
-
-@pytest.mark.parametrize(
-    ("summary", "flawed"),
-    [
-        ("This must come last", True),
-        ("Scale them down to fit", True),
-        ("Because altering the column keeps the check", True),
-        ("Grabbing the lock before we finish", True),
-        ("I use the raw bytes", True),
-        ("If the bank is down, orders wait in the queue", False),
-        ("Closing the socket twice would crash the driver", False),
-        ("Never retry a declined card", False),
-    ],
-)
-def test_summaries_that_cannot_stand_alone_are_noticed(summary, flawed):
-    assert is_flawed(summary, is_joined=False) == flawed
