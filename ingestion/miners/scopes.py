@@ -62,21 +62,20 @@ def widened(passage: Passage, code: Code) -> Passage:
             symbols=tuple(dict.fromkeys((*passage.symbols, *symbols))),
             traits=(*passage.traits, "reaches_named"),
         )
-    if _is_for_callers(passage):
+    is_public = {"above_definition", "in_definition"} & {*passage.traits}
+    if is_public and "private" not in passage.traits and tells_callers(passage.text, passage):
         return replace(passage, traits=(*passage.traits, "reaches_callers"))
     if glob := _files_of_its_sort(passage, code):
         return replace(passage, paths=(glob,), symbols=(), traits=(*passage.traits, "reaches_sort"))
     return passage
 
 
-def _is_for_callers(passage: Passage) -> bool:
-    traits = {*passage.traits}
-    if "private" in traits or not traits & {"above_definition", "in_definition"}:
-        return False
+def tells_callers(text: str, passage: Passage) -> bool:
+    """Whether `text` says how to use the definition that `passage` stands at."""
     # "Use `NaiveDateTime` for every column" stands where that type is defined.
     name = re.escape(passage.symbols[0].rpartition(".")[2])
-    recommends_itself = re.search(rf"\b[Uu]se (?:the )?`?{name}\b", passage.text)
-    return bool(recommends_itself or _TELLS_CALLERS.search(passage.text))
+    recommends_itself = re.search(rf"\b[Uu]se (?:the )?`?{name}\b", text)
+    return bool(recommends_itself or _TELLS_CALLERS.search(text))
 
 
 def _files_of_its_sort(passage: Passage, code: Code) -> str:

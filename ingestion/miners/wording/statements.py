@@ -10,6 +10,7 @@ from ingestion.miners.prose import is_code, is_unfinished, word_count
 from ingestion.miners.ranking.cues import STRONG, cues
 from ingestion.miners.ranking.model import Model
 from ingestion.miners.ranking.passages import Origin, Passage
+from ingestion.miners.scopes import tells_callers
 from ingestion.miners.wording.key_sentence import sentence_features, sentences_of
 from ingestion.miners.wording.labels import code_pointed_at, label
 from ingestion.miners.wording.tidy import bare, bare_subject, capitalized, without_marker
@@ -125,7 +126,7 @@ def _statement(
     }
     traits = {
         "commit_subject": is_subject,
-        "describes": is_definition and first == 0 and not cues(head) & STRONG,
+        "describes": is_definition and _only_describes(head, passage, is_first=first == 0),
         "later_sentence": first > bool(passage.commit),
         "two_sentences": len(chosen) > 1,
         "shortened": head != text,
@@ -134,6 +135,13 @@ def _statement(
     # A sentence that was shortened stands whole in the why.
     others = found[bool(passage.commit) : first] + found[first if head != text else end :]
     return Statement(prefix + head, why_of(others), head, chance, _held(flaws), _held(traits))
+
+
+def _only_describes(sentence: str, passage: Passage, *, is_first: bool) -> bool:
+    """It says what a definition is, and leaves the rule to another sentence."""
+    if "reaches_callers" in passage.traits:
+        return not tells_callers(sentence, passage)
+    return is_first and not cues(sentence) & STRONG
 
 
 def _refers_back(sentence: str) -> bool:
