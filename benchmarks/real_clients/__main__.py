@@ -123,6 +123,7 @@ def main() -> None:
                     f"{name} {'ok' if ok else 'FAILED'}" for name, ok in found.items()
                 )
                 print(f"{mode}, {driver.name} {_version(stage, driver)}: {marks}", flush=True)
+            print(f"{mode}: {stage.timeouts()} hooks ran out of time", flush=True)
     sys.exit(failed)
 
 

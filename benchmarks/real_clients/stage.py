@@ -10,6 +10,7 @@ from typing import Self
 from benchmarks.real_clients.drivers import DRIVERS, Driver, scratch_environment
 from benchmarks.real_clients.model import Call
 from mcp_bridge.clients import CLIENTS
+from mcp_bridge.hooks.missed import timeouts_since
 from mcp_bridge.setup.snippets import snippets
 from tests.gitrepo import GitRepo
 from tests.installation import Installation
@@ -80,6 +81,9 @@ class Stage:
     def has_hooks(self, driver: Driver) -> bool:
         hooks = CLIENTS[driver.name].hooks
         return bool(hooks and (hooks.http or self.mode != "pasted"))
+
+    def timeouts(self) -> int:
+        return sum(len(timeouts_since(state, 0)) for state in self.home.rglob("hooks"))
 
     def converse(
         self, driver: Driver, prompt: str, script: Iterable[Call], extra: Iterable[str] = ()

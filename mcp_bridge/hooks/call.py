@@ -137,10 +137,7 @@ class HookCall:
                 del self._events[0]
 
 
-def _urgency(event: Event) -> int:
-    """The hook's own event comes before missed ones, except those that change its answer."""
-    if event.kind in (RESTART, COMPACTED):
-        return 0
-    if event.tool.edited or not event.is_late:
-        return 1
-    return 3 if event.kind == PROMPT else 2
+def _urgency(event: Event) -> tuple[bool, ...]:
+    """First what changes later answers. Prompts are slow, so last. Else the hook's own is first."""
+    starts_afresh, edits = event.kind in (RESTART, COMPACTED), bool(event.tool.edited)
+    return not starts_afresh, not edits, event.kind == PROMPT, event.is_late and not edits

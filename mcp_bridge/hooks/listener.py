@@ -5,6 +5,7 @@ import logging
 import marshal
 import os
 import socket
+import sys
 import tempfile
 import threading
 import time
@@ -22,6 +23,8 @@ logger = logging.getLogger(__name__)
 
 _WORKERS = 4
 _IDLE_SECONDS = 5
+# After each query or file access, a hook's thread waits this long for one that imports or indexes.
+_SWITCH_SECONDS = 0.0005
 # What a hook needs to print a reply before its own time is up.
 _MARGIN_SECONDS = 0.15
 # A socket's whole path may have about 100 bytes.
@@ -34,6 +37,7 @@ KnowledgeFor = Callable[[Mapping[str, str]], Knowledge]
 @contextmanager
 def answering_hooks(url: str, knowledge_for: KnowledgeFor) -> Iterator[None]:
     """In the background. Where no channel can be opened, each hook answers by itself."""
+    sys.setswitchinterval(_SWITCH_SECONDS)
     with ExitStack() as stack:
         try:
             stack.callback(_Listener(url, knowledge_for).close)

@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import partial
 
 from django.db import DatabaseError, OperationalError, close_old_connections, connection
 
@@ -26,15 +27,15 @@ from mcp_bridge.tools.caller import Caller
 
 # How long to wait for another process's write to the embedded database.
 _LOCK_MILLISECONDS = 150
-# What is left for matching by words, if the model has not loaded by then.
-_BY_WORDS_SECONDS = 0.4
+# What a prompt still needs once the model has loaded.
+_ANSWER_SECONDS = 0.25
 _WARM_UP_AFTER_SECONDS = 2
 
 
 class LocalKnowledge:
-    def __init__(self, options: Mapping[str, str], warm: threading.Event | None = None) -> None:
-        """Without `warm`, which is set once the model has loaded, the process is about to end."""
-        self._warm = warm
+    def __init__(self, options: Mapping[str, str], warm_up: "WarmUp | None" = None) -> None:
+        """Without `warm_up` the process is about to end, and the model is never loaded."""
+        self._warm_up = warm_up
         close_old_connections()
         if connection.vendor == "sqlite":
             with connection.cursor() as cursor:
@@ -52,21 +53,23 @@ class LocalKnowledge:
         )
         if located is None:
             return None
-        is_loading = False
-        if event.prompt and self._warm:
-            patience = 0 if event.is_late else deadline - time.monotonic() - _BY_WORDS_SECONDS
-            is_loading = not self._warm.wait(max(0, patience))
-        if is_loading and event.is_late:
-            return Told("", is_partial=True)
-        by_meaning = bool(self._warm) and not is_loading
         sight = Sight(worktree.root, event)
-        told = deliver(actor, located, event, lambda _, q: sight.line_of(q), by_meaning=by_meaning)
-        if not self._warm:
+        answer = partial(deliver, actor, located, event, lambda _, quote: sight.line_of(quote))
+        if self._warm_up is None:
+            told = answer(by_meaning=False)
             with suppress(OperationalError):
                 save_counts()
+        elif not event.prompt or self._warm_up.wait(0):
+            told = answer(by_meaning=True)
+        elif event.is_late:
+            told = Told("", is_partial=True)
+        else:
+            # The second answer takes the place of the first, if the model loads in time.
+            told = answer(by_meaning=False)._replace(is_partial=True)
+            if self._warm_up.wait(deadline - time.monotonic() - _ANSWER_SECONDS):
+                told = answer(by_meaning=True)
         has_checks = checks_version(actor, located.repository)
-        checks = LocalChecks(actor, located.repository) if has_checks else None
-        return Told(told.text, told.is_partial or is_loading, checks)
+        return told._replace(checks=LocalChecks(actor, located.repository) if has_checks else None)
 
 
 class WarmUp:
@@ -78,11 +81,15 @@ class WarmUp:
         threading.Thread(target=self._run, name="warm-up", daemon=True).start()
 
     def knowledge_for(self, options: Mapping[str, str]) -> LocalKnowledge:
+        return LocalKnowledge(options, self)
+
+    def wait(self, seconds: float) -> bool:
+        """Whether it is done within that time."""
         self._is_wanted.set()
-        return LocalKnowledge(options, self._is_done)
+        return self._is_done.wait(seconds)
 
     def _run(self) -> None:
-        # Until a hook calls, the client's handshake and first call come first.
+        # Unless a prompt is waiting, the client's handshake and the briefing come first.
         self._is_wanted.wait(_WARM_UP_AFTER_SECONDS)
         try:
             with suppress(UserError, DatabaseError):

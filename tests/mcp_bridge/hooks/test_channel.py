@@ -10,6 +10,7 @@ import threading
 import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
+from copy import copy
 from pathlib import Path
 
 import pytest
@@ -30,6 +31,7 @@ from tests.mcp_bridge.laptop import (
     run_mcp,
     shop,
 )
+from tests.meaning import model_folder
 
 # The hook then cannot answer by itself.
 BARE = "sys.modules.update(dict.fromkeys(['json', 'typing', 'pathlib', 'django']))"
@@ -113,6 +115,16 @@ def test_what_a_hook_had_no_time_for_comes_with_the_next_event_and_the_doctor_kn
     assert not list((machine.home / "hooks").glob("*.missed"))
     report = machine.run("doctor", cwd=repo, check=False).stdout
     assert "warn  missed hooks: 2 hooks ran out of time" in report
+
+
+def test_a_prompt_is_matched_by_meaning_on_a_laptop(world, session):
+    machine, repo = copy(world[0]), world[1]
+    machine.env = machine.env | {"TEAMLORE_EMBEDDING_MODEL": model_folder()}
+    prompt = "Bill the customer again when the payment request times out"
+    payload = read_payload(repo, session=session, hook_event_name="UserPromptSubmit", prompt=prompt)
+    assert CHARGE not in hook(machine, payload)
+    with run_mcp(machine, repo):
+        assert CHARGE in hook(machine, payload, first=BARE)
 
 
 def test_cursor_is_briefed_on_every_root(world, session, tmp_path):

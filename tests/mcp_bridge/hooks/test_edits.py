@@ -1,4 +1,4 @@
-"""An edit that violates a check, through the real hook, alone and beside `run_mcp`."""
+"""What an edit brings, through the real hook, alone and beside `run_mcp`."""
 
 import json
 import uuid
@@ -7,9 +7,10 @@ from contextlib import ExitStack
 import pytest
 
 from mcp_bridge.hooks import MARKER
-from tests.mcp_bridge.laptop import SLOW, hook, laptop, load_knowledge, run_mcp, shop
+from tests.mcp_bridge.laptop import CENTS, SLOW, hook, laptop, load_knowledge, run_mcp, shop
 
 RULE = "Times are aware of their zone"
+CALLERS = "Callers pass their own key"
 OLD = "first = utcnow()\n"
 
 
@@ -21,7 +22,10 @@ def world(tmp_path_factory, _migrated_home):
     load_knowledge(machine, repo)
     checks = [{"type": "forbid", "pattern": r"utcnow\("}]
     row = {"kind": "convention", "summary": RULE, "scope_paths": ["jobs/"], "checks": checks}
-    machine.run("import_contexts", "-", "--approve", cwd=repo, input=json.dumps(row))
+    scope = {"scope_paths": ["pay/client.py"], "scope_symbols": ["charge"], "scope_callers": True}
+    rows = "\n".join(map(json.dumps, [row, {"kind": "constraint", "summary": CALLERS} | scope]))
+    machine.run("import_contexts", "-", "--approve", cwd=repo, input=rows)
+    machine.run("scan", cwd=repo)
     return machine, repo
 
 
@@ -46,32 +50,45 @@ class Conversation:
         return json.loads(self.send("Stop", *options, stop_hook_active=active) or "{}")
 
 
-@pytest.mark.parametrize("way", ["by itself", "run_mcp", "team server"])
-def test_a_violation_is_named_after_the_edit_and_handed_back_once(world, way, tmp_path):
+@pytest.fixture(params=["by itself", "run_mcp", "team server"])
+def agent(request, world, tmp_path):
     machine, repo = world
     with ExitStack() as stack:
         options = ()
-        if way == "run_mcp":
+        if request.param == "run_mcp":
             stack.enter_context(run_mcp(machine, repo))
-        elif way == "team server":
+        elif request.param == "team server":
             options = ("--url", stack.enter_context(machine.serve()))
             token = machine.run("token", "create", "hook").stdout.strip()
             machine = laptop(tmp_path)
             machine.env["TEAMLORE_TOKEN"] = token
-        agent = Conversation(machine, repo, *options)
-        assert agent.stop() == {}
+        yield Conversation(machine, repo, *options)
 
-        reply = agent.write(f"{OLD}second = utcnow()\n")
-        assert "jobs/a.py:2" in reply
-        assert "jobs/a.py:1" not in reply
-        assert "decision" not in json.loads(reply)
-        assert agent.stop("--end-of-turn", "off") == agent.stop(active=True) == {}
 
-        handed_back = agent.stop()
-        assert handed_back["decision"] == "block"
-        assert handed_back["reason"].startswith(MARKER)
-        assert RULE in handed_back["reason"]
-        assert agent.stop() == {}
+def test_a_violation_is_named_after_the_edit_and_handed_back_once(agent):
+    assert agent.stop() == {}
+
+    reply = agent.write(f"{OLD}second = utcnow()\n")
+    assert "jobs/a.py:2" in reply
+    assert "jobs/a.py:1" not in reply
+    assert "decision" not in json.loads(reply)
+    assert agent.stop("--end-of-turn", "off") == agent.stop(active=True) == {}
+
+    handed_back = agent.stop()
+    assert handed_back["decision"] == "block"
+    assert handed_back["reason"].startswith(MARKER)
+    assert RULE in handed_back["reason"]
+    assert agent.stop() == {}
+
+
+def test_an_edit_brings_the_rules_of_the_text_and_the_symbols_in_it(agent):
+    agent.session = "one that was not briefed " + agent.session
+    reply = agent.write("x = 1\n")
+    assert CENTS not in reply
+    assert CALLERS not in reply
+    reply = agent.write("from pay.client import charge\n\ncharge(money_in_whole_cents)\n")
+    assert CENTS in reply
+    assert CALLERS in reply
 
 
 def test_what_was_mended_lets_the_turn_end(world):
