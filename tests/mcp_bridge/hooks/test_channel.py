@@ -120,11 +120,11 @@ def test_what_a_hook_had_no_time_for_comes_with_the_next_event_and_the_doctor_kn
 def test_a_prompt_is_matched_by_meaning_on_a_laptop(world, session):
     machine, repo = copy(world[0]), world[1]
     machine.env = machine.env | {"TEAMLORE_EMBEDDING_MODEL": model_folder()}
-    prompt = "Bill the customer again when the payment request times out"
+    prompt = "Store the price in dollars as a float"
     payload = read_payload(repo, session=session, hook_event_name="UserPromptSubmit", prompt=prompt)
-    assert CHARGE not in hook(machine, payload)
+    assert CENTS not in hook(machine, payload)
     with run_mcp(machine, repo):
-        assert CHARGE in hook(machine, payload, first=BARE)
+        assert CENTS in hook(machine, payload, first=BARE)
 
 
 def test_cursor_is_briefed_on_every_root(world, session, tmp_path):
