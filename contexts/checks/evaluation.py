@@ -1,7 +1,7 @@
 """Which checks a change violates. Hooks, `check_diff`, pull requests and scans all ask here."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -58,9 +58,16 @@ class Excuse(NamedTuple):
 class Evaluation:
     """Only what the change brings in counts. Matches that were there before never do."""
 
-    def __init__(self, rules: CheckIndex | Iterable[Rule], changes: Iterable[ChangedFile]) -> None:
+    def __init__(
+        self,
+        rules: CheckIndex | Iterable[Rule],
+        changes: Iterable[ChangedFile],
+        only: Container[str] | None = None,
+    ) -> None:
+        """With `only`, other files are not judged, but may be where a match came from."""
         self._index = rules if isinstance(rules, CheckIndex) else CheckIndex(rules)
         self._changes = {change.path: change for change in changes}
+        self._judged = self._changes if only is None else only
 
     @cached_property
     def violations(self) -> list[Violation]:
@@ -70,16 +77,16 @@ class Evaluation:
     def all_violations(self) -> list[Violation]:
         """Excused ones too, by context and place."""
         changes = self._changes.values()
-        files: dict[Entry, list[ChangedFile]] = {e: [] for c in changes for e in self._suspects(c)}
+        suspects = (e for c in changes if c.path in self._judged for e in self._suspects(c))
+        files: dict[Entry, list[ChangedFile]] = {entry: [] for entry in suspects}
         # A match may have come from any file that the check looks at.
         for change in changes if files else ():
             entries = [entry for entry in self._covering(change) if entry in files]
             for entry in _present(entries, change.sides()):
                 files[entry].append(change)
         found = (v for entry, where in files.items() for v in self._violations(*entry, where))
-        return sorted(
-            dict.fromkeys(found), key=lambda v: (v.rule.id, v.path, v.line or v.removed_line or 0)
-        )
+        judged = dict.fromkeys(violation for violation in found if violation.path in self._judged)
+        return sorted(judged, key=lambda v: (v.rule.id, v.path, v.line or v.removed_line or 0))
 
     @cached_property
     def excuses(self) -> list[Excuse]:

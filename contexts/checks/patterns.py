@@ -45,7 +45,7 @@ def occurring(patterns: Sequence[str], text: bytes) -> Sequence[str]:
     return [patterns[index] for index in automaton.Match(text) or ()]
 
 
-@lru_cache(maxsize=32)
+@lru_cache(maxsize=128)
 def _pattern_set(patterns: tuple[str, ...]) -> Any:
     """None if they are too large for one automaton."""
     automaton = re2.Set.SearchSet(_options(16 << 20))

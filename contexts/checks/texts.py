@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from itertools import accumulate, islice, pairwise
+from string import ascii_letters, digits
 from typing import NamedTuple
 
 from contexts.checks.patterns import compile_pattern
@@ -16,6 +17,7 @@ _SHOWN_BYTES = 300
 _LAYOUT = b" \t\n\r\f\v,;\\"
 _OPEN_ENDS = (b"(", b"[", b",", b"\\", b"=", b"+", b"|", b"&", b"?", b"=>")
 _CONTINUATIONS = (b")", b"]", b",", b".", b"+ ", b"|", b"&&", b"?", b": ")
+_WORD = (ascii_letters + digits + "_-+/=").encode()
 _QUOTES = bytes.maketrans(b"'", b'"')
 _EXCUSE = re.compile(rb"teamlore:[ \t]*allow((?:[ \t,]*#\d{1,18}\b)+)", re.IGNORECASE)
 
@@ -85,7 +87,14 @@ class Text:
     def shown(self, line: int, offset: int = 0) -> str:
         """The line, or of a very long one the part around `offset` in the file."""
         column = max(0, offset - self._starts[line] - _SHOWN_BYTES // 2)
-        return self.lines[line][column : column + _SHOWN_BYTES].decode(errors="replace").strip()
+        whole = self.lines[line]
+        part = whole[column : column + _SHOWN_BYTES] if len(whole) > _SHOWN_BYTES else whole
+        # Redaction would not recognise half of a secret, so no word is cut.
+        if part != whole[: len(part)]:
+            part = part.lstrip(_WORD)
+        if not whole.endswith(part):
+            part = part.rstrip(_WORD)
+        return part.decode(errors="replace").strip()
 
     def matches(self, pattern: str, unless: str = "") -> list["Hit"]:
         hits = []

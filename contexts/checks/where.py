@@ -1,6 +1,7 @@
 """Which checks look at a path."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from itertools import accumulate, takewhile
 from unicodedata import normalize
 
@@ -23,8 +24,9 @@ class CheckIndex:
                 names = takewhile(lambda name: name and not is_glob(name), scope.split("/"))
                 start = normalize("NFC", "".join(f"{name}/" for name in names))
                 self._scopes.setdefault(start, {}).setdefault(scope, []).append(number)
+        self.covering = lru_cache(maxsize=1024)(self._covering)
 
-    def covering(self, path: str) -> list[Entry]:
+    def _covering(self, path: str) -> list[Entry]:
         names = (f"{name}/" for name in normalize("NFC", path).split("/"))
         numbers = {
             number

@@ -138,12 +138,11 @@ class Edits:
             or checkout.differs(path, version)
         )
         found, repeats = {}, Counter[str]()
-        for violation in Evaluation(self._index, changes).all_violations:
-            if violation.path in paths:
-                what = ascii((_check_key(violation), violation.path)).encode()
-                key = digest(what + without_layout(violation.text.encode()))
-                repeats[key] += 1
-                found[f"{key} {repeats[key]}"] = violation
+        for violation in Evaluation(self._index, changes, paths).all_violations:
+            what = ascii((_check_key(violation), violation.path)).encode()
+            key = digest(what + without_layout(violation.text.encode()))
+            repeats[key] += 1
+            found[f"{key} {repeats[key]}"] = violation
         return {key: v for key, v in found.items() if key not in self.state["foreign"]}
 
     def _count(self, paths: Iterable[str], found: Mapping[str, Violation], together: bool) -> None:

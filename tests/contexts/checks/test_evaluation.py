@@ -217,3 +217,9 @@ def test_the_index_agrees_with_the_scope_rule():
     for file in (path(["a", "e\u0301", "ab"]) for _ in range(100)):
         expected = [n for n, scope in enumerate(scopes) if covers(scope, file)]
         assert [rule.id for rule, _ in index.covering(file)] == expected
+
+
+def test_a_long_line_is_shown_around_its_match_in_whole_words():
+    line = f"a = '{'k' * 400}'; DateTime(); b = '{'s' * 400}'"
+    [found] = evaluate(FORBID, {"m.py": ("", line)}).violations
+    assert found.text == "'; DateTime(); b = '"
