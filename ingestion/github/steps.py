@@ -2,15 +2,8 @@
 
 from contexts.models import Repository
 from ingestion.git.clone import Access
-from ingestion.models import GitHubRepository
+from ingestion.github.link import github_link
 from ingestion.scan_runs.run import ScanRun
-
-
-def github_link(repository: Repository) -> GitHubRepository | None:
-    links = GitHubRepository.objects.select_related("account")
-    if linked := links.filter(repository=repository).first():
-        linked.repository = repository
-    return linked
 
 
 def clone_access(repository: Repository) -> Access | None:

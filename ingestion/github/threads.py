@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 from contexts.models import Repository
 from ingestion.github.auth import repository_client
 from ingestion.github.client import Client, parse_time
+from ingestion.github.link import github_link
 from ingestion.github.people import Collaborators, is_bot
 from ingestion.github.remember import own_lines, remembered
-from ingestion.github.steps import github_link
 from ingestion.miners.threads import Remark, Thread
 from ingestion.models import GitHubRepository
 
