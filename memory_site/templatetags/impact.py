@@ -14,7 +14,7 @@ from proposals.models import OPEN, Proposal
 register = template.Library()
 
 _REPOSITORIES_SHOWN = 20
-_PLACES_OPEN = 8
+_PLACES_OPEN = 5
 
 
 @register.inclusion_tag("admin/impact/checks.html", takes_context=True)
