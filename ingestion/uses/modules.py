@@ -46,6 +46,7 @@ class SourceTree:
         facts: Callable[[str], Facts | None],
     ) -> None:
         self.roots, self.names_in, self.facts = roots, cache(names_in), cache(facts)
+        self.find = cache(self._find)
 
     @classmethod
     def on_disk(cls, roots: ImportRoots, root: Path) -> Self:
@@ -88,7 +89,7 @@ class SourceTree:
             return [file for file in (*files, f"{module.path}.pyi") if self.has(file)][:1]
         return [module.path]
 
-    def find(self, importer: str, name: str) -> Module | None:
+    def _find(self, importer: str, name: str) -> Module | None:
         """None for a module outside the repository."""
         language, folder = language_of(importer), posixpath.dirname(importer)
         if language == PYTHON:

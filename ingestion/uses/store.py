@@ -8,6 +8,9 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
 from itertools import islice
 
+from django.db.models import QuerySet, Value
+from django.db.models.functions import StrIndex
+
 from contexts.scope import symbol_parts
 from ingestion.models import Packages, SourceFile
 from ingestion.scan_runs.run import ScanRun
@@ -21,6 +24,7 @@ _BATCH = 200
 # How many files that mention a name are looked at, when the question starts from the name.
 MOST_CANDIDATES = 500
 _RENAMINGS_FOLLOWED = 3
+_MOST_REMEMBERED = 3_000
 
 
 def record_uses(run: ScanRun) -> None:
@@ -72,7 +76,7 @@ class StoredIndex:
     def __init__(self, repository_id: int) -> None:
         self._rows = SourceFile.objects.filter(repository=repository_id)
         self._packages = Packages.objects.filter(repository=repository_id)
-        self._facts = lru_cache(maxsize=2_000)(self._read_facts)
+        self._known: dict[str, Facts] = {}
 
     @cached_property
     def roots(self) -> ImportRoots:
@@ -80,8 +84,12 @@ class StoredIndex:
         return ImportRoots(*stored or ([""], {}, {}))
 
     @cached_property
+    def _paths(self) -> list[str]:
+        return sorted(self._rows.values_list("path", flat=True))
+
+    @cached_property
     def _folders(self) -> dict[str, set[str]]:
-        return by_folder(self._rows.values_list("path", flat=True))
+        return by_folder(self._paths)
 
     @cached_property
     def _definitions(self) -> dict[str, list[Definition]]:
@@ -92,9 +100,15 @@ class StoredIndex:
                 found[name.rpartition(".")[2]].append(Definition(path, name))
         return found
 
-    def _read_facts(self, path: str) -> Facts | None:
-        stored = self._rows.filter(path=path).values_list("facts", flat=True)
-        return next((Facts(*json.loads(each)) for each in stored), None)
+    def _read(self, rows: QuerySet[SourceFile]) -> dict[str, Facts]:
+        known = self._known = self._known if len(self._known) < _MOST_REMEMBERED else {}
+        stored = rows.order_by("path").values_list("path", "facts")[:MOST_CANDIDATES]
+        found = {path: known.get(path) or Facts(*json.loads(facts)) for path, facts in stored}
+        known.update(found)
+        return found
+
+    def _facts(self, path: str) -> Facts | None:
+        return self._known.get(path) or self._read(self._rows.filter(path=path)).get(path)
 
     def tree(self) -> SourceTree:
         return SourceTree.listed(self.roots, self._folders, self._facts)
@@ -121,35 +135,39 @@ class StoredIndex:
         """One of these is in every file that uses it."""
         if target.owner or target.spellings is not None:
             return {target.name}
-        exports = self._exports(target)
+        exports = self._exports(target, [])
         renamed = {name if name != "default" else _stem(path) for path, name in exports}
         return {target.name} | renamed
 
     def _mentioning(self, name: str, folder: str = "") -> list[str]:
-        rows = self._rows.filter(facts__contains=name, path__startswith=folder).order_by("path")
-        return list(rows.values_list("path", flat=True)[:MOST_CANDIDATES])
+        # SQLite's `contains` ignores case, and would fill the limit with other names.
+        rows = self._rows.alias(at=StrIndex("facts", Value(name)))
+        return list(self._read(rows.filter(at__gt=0, path__startswith=folder)))
 
     def spellings(self, target: Target) -> list[str]:
         """How a dependent repository's imports and chains can name one of this one's symbols."""
         member = f".{target.name}" if target.owner else ""
         tree = self.tree()
-        exports = self._exports(target)
+        entries = [path for path in self._paths if _stem(path) in ("__init__", "index")]
+        exports = self._exports(target, entries[:MOST_CANDIDATES])
         return sorted(
             {f"{m}.{name}{member}" for p, name in exports for m in _public_names(tree, p)}
         )
 
-    def _exports(self, target: Target) -> set[tuple[str, str]]:
-        """Each file and name from which the target, or something that has it, can be imported."""
+    def _exports(self, target: Target, entries: Sequence[str]) -> set[tuple[str, str]]:
+        """Each file and name from which the target, or something that has it, can be imported.
+
+        `entries` are files that may export it with a star, and so without its name.
+        """
         if target.language not in FOLLOWED:
             return set()
         tree, found = self.tree(), set()
         resolver, member = Resolver(tree), f".{target.name}" if target.owner else ""
         names, searched = {target.owner or target.name}, {"default"}
-        entries = [f for f, stem in self._stems.items() if stem in ("__init__", "index")]
         for _ in range(_RENAMINGS_FOLLOWED):
             paths = {path for name in names - searched for path in self._mentioning(name)}
             searched |= names
-            for path in [*paths, *entries[:MOST_CANDIDATES]] if paths else ():
+            for path in [*paths, *entries] if paths else ():
                 if not (facts := tree.facts(path)) or language_of(path) != target.language:
                     continue
                 renamed = {local for local, (_, name) in facts.imports.items() if name in searched}
@@ -159,11 +177,6 @@ class StoredIndex:
                         found.add((path, name))
             names = {name for _, name in found}
         return found
-
-    @cached_property
-    def _stems(self) -> dict[str, str]:
-        paths = (posixpath.join(f, name) for f, names in self._folders.items() for name in names)
-        return {path: _stem(path) for path in sorted(paths) if language_of(path)}
 
 
 def _stem(path: str) -> str:
