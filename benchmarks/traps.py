@@ -11,8 +11,9 @@ import re
 import subprocess
 from argparse import ArgumentParser
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
-from statistics import median
+from statistics import fmean, median
 from typing import Any, NamedTuple
 
 from benchmarks.harness import TEAMLORE, Scratch, print_table, read_lines, run, scratch
@@ -51,19 +52,24 @@ def added_text(clone: Path, trap: dict[str, Any], path: str) -> str:
     return "\n".join(line[1:] for line in lines if line.startswith("+"))
 
 
+def told(
+    installation: Scratch, checkout: Path, session: str, event: str, **fields: object
+) -> list[str]:
+    payload = {"hook_event_name": event, "session_id": session, "cwd": str(checkout)}
+    reply = subprocess.run(
+        [*TEAMLORE, "hook", "claude-code"],
+        input=json.dumps(payload | fields),
+        env=installation.env,
+        cwd=checkout,
+        capture_output=True,
+        encoding="utf-8",
+    ).stdout
+    said = json.loads(reply or "{}").get("hookSpecificOutput", {})
+    return _ITEM.findall(said.get("additionalContext", ""))
+
+
 def replay(installation: Scratch, checkout: Path, clone: Path, trap: dict[str, Any]) -> Replay:
-    def hook(event: str, **fields: object) -> list[str]:
-        payload = {"hook_event_name": event, "session_id": trap["id"], "cwd": str(checkout)}
-        reply = subprocess.run(
-            [*TEAMLORE, "hook", "claude-code"],
-            input=json.dumps(payload | fields),
-            env=installation.env,
-            cwd=checkout,
-            capture_output=True,
-            encoding="utf-8",
-        ).stdout
-        said = json.loads(reply or "{}").get("hookSpecificOutput", {})
-        return _ITEM.findall(said.get("additionalContext", ""))
+    hook = partial(told, installation, checkout, trap["id"])
 
     def edits() -> Iterator[str]:
         for path in trap["paths"]:
@@ -77,8 +83,8 @@ def replay(installation: Scratch, checkout: Path, clone: Path, trap: dict[str, A
 
 def measures(replays: list[Replay]) -> list[object]:
     stages = [sum(r.lesson in stage(r) for r in replays) for stage in _STAGES]
-    told = [len(r.prompt) + len(r.edits) for r in replays]
-    return [f"{sum(stages)} of {len(replays)}", *stages, f"{median(told):g}", max(told)]
+    counts = [len(r.prompt) + len(r.edits) for r in replays]
+    return [f"{sum(stages)} of {len(replays)}", *stages, f"{median(counts):g}", max(counts)]
 
 
 _STAGES = (lambda r: r.briefing, lambda r: r.prompt, lambda r: r.edits)
@@ -90,6 +96,7 @@ def main() -> None:
     parser.add_argument("clones", type=Path, help="a folder with a clone NAME of each")
     parser.add_argument("--model", default="", help="a value for TEAMLORE_EMBEDDING_MODEL")
     parser.add_argument("--no-why", action="store_true", help="state each rule with no reason")
+    parser.add_argument("--talk", type=Path, help="labelled messages from other projects, as JSONL")
     options = parser.parse_args()
     traps = [
         (f.stem, trap) for f in sorted(options.traps.glob("*.jsonl")) for trap in read_lines(f)
@@ -101,9 +108,17 @@ def main() -> None:
         with installation.server(checkout) as server:
             server.call("get_context", {"intent": "load the model"})
             replays = [replay(installation, checkout, options.clones / n, t) for n, t in traps]
+            messages = read_lines(options.talk) if options.talk else []
+            talk = [m["text"] for m in messages if m["label"] in ("other", "one_off")]
+            noise = [
+                len(told(installation, checkout, f"talk {n}", "UserPromptSubmit", prompt=text))
+                for n, text in enumerate(talk)
+            ]
     halves = {"All": replays, "Developed on": replays[::2], "Held out": replays[1::2]}
     header = ["Traps", "Lesson came", "Briefing", "Prompt", "Edit", "Median rules", "Most"]
     print_table(header, ([name, *measures(each)] for name, each in halves.items()))
+    if noise:
+        print(f"Talk: {noise.count(0)} of {len(noise)} silent, {fmean(noise):.1f} rules each")
 
 
 if __name__ == "__main__":

@@ -44,6 +44,8 @@ _ALL_OF_SCOPE = 3
 _MOST_ROUNDS = 10
 # How many rules with no path a prompt may bring. A shorter prompt is talk, not a task.
 _RULES, _FEWEST_TASK_WORDS = 4, 3
+# How far above the usual score a rule must be. A long task dilutes its likeness to any one rule.
+_LEAD_BY_WORDS, _ENOUGH_RULES = ((10, 25), (0.22, 0.15)), 30
 
 
 def select(
@@ -93,7 +95,9 @@ def _choose(
     others = usable.copy()
     others[in_scope] = False
     here = _from_scope(found, in_scope[ranked], [hits[n] for n in ranked.tolist()], others)
-    elsewhere = _from_elsewhere(found, others, query, total[here].max() if len(here) else None)
+    elsewhere = _from_elsewhere(
+        found, others, query, total[here].max() if len(here) else None, words
+    )
     chosen = np.union1d(np.concatenate([here, elsewhere]), rules[usable[rules]])
     chosen = best_first(chosen, total, ids, len(chosen))
     order = ids[chosen].tolist()
@@ -137,7 +141,7 @@ def _from_scope(
 
 
 def _from_elsewhere(
-    found: Relevance, usable: np.ndarray, query: Query, best_here: float | None
+    found: Relevance, usable: np.ndarray, query: Query, best_here: float | None, words: int
 ) -> np.ndarray:
     """Of the other contexts, those that the intent alone makes worth showing."""
     score, ids = found.score, found.slots["id"]
@@ -145,6 +149,8 @@ def _from_elsewhere(
     chance = _chance_margin(usable)
     strong = max(_STRONG + max(0, chance), _NEAR_BEST_ELSEWHERE * best)
     if query.strong_only:
+        # "Go on" has all of its one word in common with many contexts.
+        usable = usable & (words > 1)
         return best_first(np.flatnonzero(usable & (score >= strong)), score, ids, FEW)
     if query.paths or best_here is not None:
         in_code = not all(_NOT_CODE.search(path) for path in query.paths)
@@ -171,7 +177,10 @@ def _pathless_for_prompt(found: Relevance, index: RepositoryIndex, intent: Inten
     wide = index.derived("wide ids", lambda: np.array(list(repository_wide(index)), np.int64))
     pathless = found.slots["active"] & np.isin(ids, wide)
     best = found.score.max(where=pathless, initial=0)
-    needed = max(PLAUSIBLE + max(0, _chance_margin(pathless)), _NEAR_BEST * best)
+    # A vague prompt is a little like every rule. A few rules are too few to show that.
+    usual = found.score.sum(where=pathless) / max(_ENOUGH_RULES, np.count_nonzero(pathless))
+    lead = np.interp(len(intent.words), *_LEAD_BY_WORDS) + max(0, _chance_margin(pathless))
+    needed = max(PLAUSIBLE, usual + lead, _NEAR_BEST * best)
     return best_first(np.flatnonzero(pathless & (found.score >= needed)), found.score, ids, _RULES)
 
 

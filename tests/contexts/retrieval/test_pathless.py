@@ -53,7 +53,8 @@ def test_a_prompt_brings_one_by_meaning_and_talk_brings_none(rules, meaning, fou
     ask(intent="embed everything")
     assert CENTS in found(intent=task, **PROMPT)
     assert CENTS not in found(intent=task, by_meaning=False, **PROMPT)
-    assert found(intent="thanks, go on", **PROMPT) == []
+    for talk in ("thanks, go on", "the money", "no, that is wrong, please try again"):
+        assert found(intent=talk, **PROMPT) == []
     assert found(intent=task, exclude=set(ask(intent=task, **PROMPT).ids), **PROMPT) == []
 
 
