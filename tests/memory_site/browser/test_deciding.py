@@ -33,7 +33,8 @@ def approve_first_and_come_back(page, name):
     page.get_by_role("button", name="Approve").press("Enter")
     expect(page.get_by_text(f"Approved: {name}")).to_be_visible()
     page.go_back()
-    page.reload()
+    expect(page.get_by_role("link", name=name)).to_have_count(0)
+    page.wait_for_load_state()
 
 
 @pytest.fixture

@@ -3,8 +3,10 @@
 import re
 
 import pytest
+from django.test import Client
 from playwright.sync_api import expect
 
+from contexts.accounts import issue_sign_in_secret
 from contexts.members import change_role, find_invitation, invite, remove_member
 from contexts.models import Context, Membership, Repository, Role, Token
 from contexts.services import edit_context
@@ -12,6 +14,7 @@ from contexts.tokens import token_actor
 from tests.factories import content, join, make_context
 
 CONTEXTS = "/admin/contexts/context/"
+FORM = "application/x-www-form-urlencoded"
 
 
 def press(page, name):
@@ -21,16 +24,12 @@ def press(page, name):
 
 def send_twice(page, name):
     """As a double click on a slow line: the first answer, and its cookies, never arrive."""
-    page.get_by_role("button", name=name, exact=True).evaluate(
-        """async (button) => {
-            const body = new URLSearchParams(new FormData(button.form, button));
-            window.sent = [button.form.action, body.toString()];
-        }"""
+    action, body = page.get_by_role("button", name=name, exact=True).evaluate(
+        "(b) => [b.form.action, String(new URLSearchParams(new FormData(b.form, b)))]"
     )
-    action, body = page.evaluate("window.sent")
     cookies = page.context.cookies()
     origin = page.evaluate("location.origin")
-    headers = {"Content-Type": "application/x-www-form-urlencoded", "Origin": origin}
+    headers = {"Content-Type": FORM, "Origin": origin}
     assert page.request.post(action, data=body, headers=headers, max_redirects=0).status == 302
     page.context.clear_cookies()
     page.context.add_cookies(cookies)
@@ -130,3 +129,26 @@ def test_a_link_into_another_organization_offers_to_switch(visit, owner, strange
     press(page, "Switch to Other and open it")
     expect(page.get_by_role("heading", name="Of Other")).to_be_visible()
     expect(page.get_by_role("cell", name="docs/", exact=True)).to_be_visible()
+
+
+def test_repeats_that_overlap_act_once(visit, owner):
+    page = visit(owner, "/admin/settings/")
+    page.get_by_label("Name", exact=True).fill("laptop")
+    answers = page.get_by_role("button", name="Create token").evaluate(
+        """({ form }) => {
+            const body = new URLSearchParams(new FormData(form));
+            const send = () => fetch(form.action, { method: "POST", body, redirect: "manual" });
+            return Promise.all([1, 2, 3, 4].map(async () => (await send()).type));
+        }"""
+    )
+    assert (answers, Token.objects.count()) == (["opaqueredirect"] * 4, 1)
+
+
+def test_another_site_cannot_replay_a_sign_in(owner):
+    link = f"/sign-in/{issue_sign_in_secret(owner.user)}"
+    first, victim = (Client(enforce_csrf_checks=True) for _ in "12")
+    body = f"csrfmiddlewaretoken={first.get(link).context['csrf_token']}"
+    victim.get("/accounts/login/")
+    for client, origin, status in ((first, "http://testserver", 302), (victim, "null", 403)):
+        reply = client.post(link, body, FORM, headers={"Origin": origin})
+        assert (reply.status_code, "teamlore_session" in reply.cookies) == (status, status == 302)
