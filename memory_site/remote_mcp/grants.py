@@ -29,7 +29,9 @@ def oauth_actor(secret: str, origin: str) -> Actor | None:
 
 def live_grants(grants: Collection[str]) -> set[str | None]:
     """Those that a client can still use: not lapsed, revoked by it, or ended by a new password."""
-    issued = Issued.objects.valid().filter(data__grant_id__in=grants).select_related("user")
+    # A code that was used stays valid for a while, so that its reuse is noticed.
+    tokens = Issued.objects.valid().exclude(type=Issued.Type.AUTHORIZATION_CODE)
+    issued = tokens.filter(data__grant_id__in=grants).select_related("user")
     return {each.get_grant_id() for each in issued if each.is_valid()}
 
 

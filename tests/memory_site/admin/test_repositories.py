@@ -56,19 +56,22 @@ def test_what_the_web_may_not_connect(post, fields, cause):
     assert not Repository.objects.exists()
 
 
-def test_an_operators_folder_is_named_by_its_first_scan(post, owner, signed_in, tmp_path):
+def test_an_operators_folder_is_named_by_its_first_scan(post, owner, signed_in, tmp_path, settings):
     User.objects.update(is_operator=True)
     shop = GitRepo(tmp_path / "checkout", URL)
     shop.commit({"web/app.ts": "x"})
     for source in (shop.path / "web", shop.clone(tmp_path / "again").path):
         post("connect_repository", source=source)
         run_due_scans()
-    assert "There is no folder" in post("connect_repository", source=tmp_path / "absent").text
+    refusal = post("connect_repository", source=tmp_path / "absent").text
+    run_due_scans()
 
     repository = Repository.objects.get(name="acme/shop")
     assert (repository.source, repository.scanned_commit) == (str(shop.path), shop.head)
     listing = signed_in(owner).get(reverse("admin:repositories")).text
     assert "already connected as acme/shop" in listing
+    # On a team server, only a worker can look for a folder.
+    assert "There is no folder" in (refusal if settings.EMBEDDED else listing)
 
 
 def test_settings(post, member, reviewer):
