@@ -101,9 +101,9 @@ def spawn(command: Sequence[object], place: Scratch, payload: object) -> tuple[s
 
 
 def timed(command: Sequence[object], place: Scratch, payload: object, expect: str) -> float:
-    """Infinite for a hook that gave up."""
+    """Infinite for a hook that gave up, or left its event to the next."""
     output, elapsed = spawn(command, place, payload)
-    if not output and elapsed > _GAVE_UP_MS:
+    if not output and (expect or elapsed > _GAVE_UP_MS):
         return math.inf
     if expect not in output or (output and not expect):
         raise SystemExit(f"{payload} got {output!r}, not {expect!r}.")

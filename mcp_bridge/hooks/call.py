@@ -78,7 +78,7 @@ class HookCall:
         elif left and not self._is_done:
             missed.log_timeout(self._state, self._client.name)
             left = [left[0]._replace(misses=left[0].misses + 1), *left[1:]]
-        for event in left + self._deferred:
+        for event in (left + self._deferred)[: missed.MOST_EVENTS]:
             if event.kind != END_OF_TURN and event.misses < missed.MOST_MISSES:
                 missed.keep(self._state, event._replace(left_at=event.left_at or time.time()))
         fields = self._texts and payloads.reply(

@@ -13,6 +13,8 @@ from mcp_bridge.hooks.tool_calls import ToolCall
 _KEPT_SECONDS = 24 * 3600
 # An event that is always too slow must not hold up every hook of its conversation.
 MOST_MISSES = 3
+# Nor may they pile up while a server does not answer.
+MOST_EVENTS = 50
 _LOG = "timeouts.log"
 _MAX_LOG_BYTES = 100_000
 

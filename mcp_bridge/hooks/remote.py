@@ -1,18 +1,21 @@
 """Have a team server answer an event. No Django, and nothing of a file but its name."""
 
+import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ingestion.git.worktree import Worktree
 from mcp_bridge.hooks.answering import Told
 from mcp_bridge.hooks.payloads import CHECK, Event
-from mcp_bridge.team_server import TeamServer
+from mcp_bridge.team_server import ServerError, TeamServer
 
 if TYPE_CHECKING:
     from mcp_bridge.checking.watch import CheckSource
 
 ROUTE = "/hooks/event"
 _TIMEOUT_SECONDS = 10
+# Between two tries, and what one more may take.
+_PAUSE_SECONDS, _RETRY_SECONDS = 0.1, 0.7
 
 
 class RemoteKnowledge:
@@ -25,6 +28,12 @@ class RemoteKnowledge:
         if event.prompt and not self._post(event._replace(kind=CHECK, prompt="", paths=()), repo):
             return None
         reply = self._post(event, repo, can_look=True)
+        # A server that has just started builds a large index once the first prompt comes.
+        while reply and reply.get("is_partial") and not (reply["text"] or event.is_late):
+            if time.monotonic() > deadline - _RETRY_SECONDS:
+                break
+            time.sleep(_PAUSE_SECONDS)
+            reply = self._post(event, repo, can_look=True)
         also = self._match(worktree, event, reply) if reply and reply.get("rules") else {}
         if reply and (also or "look_for" in reply):
             # Under the same id, so that this reply takes the place of the first.
@@ -39,7 +48,10 @@ class RemoteKnowledge:
         from mcp_bridge.local_matching import local_matcher
 
         matcher = local_matcher(self._server, reply["repo"])
-        return matcher.match(worktree.root, event.paths, event.tool.written, reply["rules"])
+        try:
+            return matcher.match(worktree.root, event.paths, event.tool.written, reply["rules"])
+        except ServerError:  # The first reply counts as told, so it must not be lost with this.
+            return {}
 
     def _checks(self, version: str | None) -> "CheckSource | None":
         if not version:
