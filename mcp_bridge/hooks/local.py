@@ -5,6 +5,7 @@ import time
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
+from typing import TYPE_CHECKING
 
 from django.db import DatabaseError, OperationalError, close_old_connections, connection
 
@@ -23,7 +24,9 @@ from mcp_bridge.hooks.answering import Told
 from mcp_bridge.hooks.delivery import deliver
 from mcp_bridge.hooks.payloads import Event
 from mcp_bridge.hooks.seen import Sight
-from mcp_bridge.tools.caller import Caller
+
+if TYPE_CHECKING:
+    from mcp_bridge.tools import Caller
 
 # How long to wait for another process's write to the embedded database.
 _LOCK_MILLISECONDS = 150
@@ -75,7 +78,7 @@ class LocalKnowledge:
 class WarmUp:
     """Loads the model and builds the indexes that a prompt will need, in the background."""
 
-    def __init__(self, caller: Caller) -> None:
+    def __init__(self, caller: "Caller") -> None:
         self._caller = caller
         self._is_wanted, self._is_done = threading.Event(), threading.Event()
         threading.Thread(target=self._run, name="warm-up", daemon=True).start()
