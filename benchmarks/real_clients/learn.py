@@ -27,7 +27,7 @@ SECRET = "contents-of-a-private-file"
 ANSWER = {"facts": [{"from": [{"id": 1, "quote": RULE}], "value": 5, "summary": RULE}]}
 # What lets the ordinary conversation run commands and reach our server.
 _PERMISSIVE = {
-    "copilot": ["--allow-all-urls"],
+    "copilot": ["--allow-all-urls", "--allow-all-paths"],
     "claude-code": ["--allowedTools", "Bash"],
     "codex": ["--config", "sandbox_workspace_write.network_access=true"],
 }
