@@ -147,3 +147,10 @@ def test_an_organizations_rule_leaves_with_its_last_source(owner, tmp_path):
         checkout.commit({"AGENTS.md": None})
         scan_now(repository)
         assert Proposal.objects.open().filter(repository=None).count() == left
+
+
+def test_a_rule_file_that_is_not_text_is_named(owner, tmp_path):
+    shop, repository = connected(owner, tmp_path / "shop", {"a.py": ""})
+    shop.commit({"AGENTS.md": RULE.encode("utf-16-le")})
+    [notice] = scan_now(repository).notices
+    assert "AGENTS.md" in notice

@@ -37,4 +37,9 @@ def mine_written(
 ) -> list[Candidate]:
     sources = written_sources(paths)
     records = mine_adrs(code, notice) if Source.ADR in sources else []
-    return records + (mine_rules(code) if Source.RULE in sources else [])
+    if Source.RULE not in sources:
+        return records
+    for path in sorted(filter(format_of, code.paths)):
+        if notice and code.snapshot.files[path].readable and code.snapshot.text(path) is None:
+            notice(f"Skipped, since it is not text in a known encoding: {path}")
+    return records + mine_rules(code)

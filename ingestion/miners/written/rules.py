@@ -82,7 +82,7 @@ def _candidate(places: list[StatedRule], digests: tuple[str, ...], code: Code) -
         DESCRIPTION_SCORE if rule.is_description else SCORE,
         code.excerpt(path, rule.start, rule.end),
         group=path,
-        overlaps=overlapping_fingerprints(rule),
+        overlaps=(*overlapping_fingerprints(rule), fingerprint(evidence[0].quote or "")),
     )
 
 

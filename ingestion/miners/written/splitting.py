@@ -71,7 +71,7 @@ def _rules(nodes: list[Node], above: _Above) -> Iterator[Rule]:
     position = 0
     while position < len(nodes):
         node = nodes[position]
-        details = _introduced(node, nodes[position + 1 : position + 500])
+        details = _introduced(nodes, position)
         position += 1 + len(details)
         if node.type == "paragraph" and not details:
             for line in _lines_apart(node):
@@ -80,14 +80,20 @@ def _rules(nodes: list[Node], above: _Above) -> Iterator[Rule]:
             yield from _with_details(node, details or node.children, above)
 
 
-def _introduced(node: Node, below: list[Node]) -> list[Node]:
+def _introduced(nodes: list[Node], position: int) -> list[Node]:
     """The list, table or code after a paragraph, or the paragraphs after a label."""
-    if node.type != "paragraph" or not below:
+    node = nodes[position]
+    if node.type != "paragraph" or position + 1 == len(nodes):
         return []
-    kind = below[0].type
+    kind = nodes[position + 1].type
+    below = (nodes[index] for index in range(position + 1, len(nodes)))
     if kind == "paragraph":
         return list(takewhile(lambda n: not _is_lead(n), below)) if _is_lead(node) else []
-    return list(takewhile(lambda n: n.type == kind, below))
+    # A code sample between two items does not end their list.
+    found = list(takewhile(lambda n: n.type in (kind, "code"), below))
+    while found[-1].type != kind:
+        found.pop()
+    return found
 
 
 def _is_lead(node: Node) -> bool:

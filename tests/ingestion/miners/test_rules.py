@@ -96,6 +96,10 @@ def test_a_page_about_agents_is_no_rule_file():
             "| Don't | Do instead |\n|-|-|\n| Store floats | Use cents |",
             ["Don't: Store floats; Do instead: Use cents"],
         ),
+        (
+            "Never:\n- Retry a charge\n```\nretry()\n```\n- Log a card",
+            ["Never: Retry a charge", "Never: Log a card"],
+        ),
         ("Supported:\n- Linux\n- Mac OS", ["Supported: Linux; Mac OS"]),
         ("To release:\n1. Bump the version\n2. Tag it", ["To release: Bump the version; Tag it"]),
         ("Run the tests with:\n```sh\nmake test\n```", ["Run the tests with: `make test`"]),
