@@ -4,13 +4,10 @@ A secret is known by its format (`formats`), by the name that it is given (`assi
 where it stands (`places`). How much it must look like one (`values`) depends on how sure that is.
 """
 
-from collections.abc import Iterable
-from itertools import chain
+from collections.abc import Callable, Iterable
+from functools import cache
 
-from contexts.redaction.assignments import assigned_secrets
-from contexts.redaction.formats import known_formats
-from contexts.redaction.places import placed_secrets
-from contexts.redaction.values import Span
+Span = tuple[int, int]
 
 REDACTED = "[REDACTED]"
 # No secret is found in anything shorter.
@@ -22,8 +19,18 @@ def redact(text: str) -> str:
     if len(text) < _SHORTEST:
         return text
     lowered = text.lower() if text.isascii() else text.encode("ascii", "replace").decode().lower()
-    finders = (known_formats, assigned_secrets, placed_secrets)
-    return without_spans(text, chain.from_iterable(find(text, lowered) for find in finders))
+    spans = [span for find in _finders() for span in find(text, lowered)]
+    return without_spans(text, spans) if spans else text
+
+
+@cache
+def _finders() -> tuple[Callable[[str, str], Iterable[Span]], ...]:
+    """Their patterns take long to compile, and a process that only reads never needs them."""
+    from contexts.redaction.assignments import assigned_secrets
+    from contexts.redaction.formats import known_formats
+    from contexts.redaction.places import placed_secrets
+
+    return known_formats, assigned_secrets, placed_secrets
 
 
 def without_spans(text: str, spans: Iterable[Span]) -> str:

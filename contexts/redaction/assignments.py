@@ -4,8 +4,9 @@ import re
 import string
 from collections.abc import Iterator
 
+from contexts.redaction import Span
 from contexts.redaction.values import (
-    Span,
+    HARMLESS_KEY,
     is_hex,
     is_no_word,
     is_placeholder,
@@ -31,13 +32,13 @@ _LIKELY_NAME = re.compile(
 )
 # And these if it looks as if a machine made it.
 _HINT = re.compile(
-    r"pass|pw|psk|secret|token|key|cred|auth(?!or(?!iz))|salt|pepper|sig(?:nature)?\b|licen[cs]e"
-    r"|cookie|session|dsn|hmac|(?<![a-z])(?:pat|sas|jwt)(?![a-z])"
+    r"pass|pw|psk|secret|token|key(?!cloak|word|board)|cred|auth(?!or(?!iz))|salt|pepper"
+    r"|sig(?:nature)?\b|licen[cs]e|cookie|session|dsn|hmac|(?<![a-z])(?:pat|sas|jwt)(?![a-z])"
 )
 # A name with one of these at its end says something about a secret, and is not one.
 _ABOUT = re.compile(
     r"(?:file|path|dir|url|uri|name|(?<!session)ids?|sha\d*|digest|checksum|fingerprint|arn|version|commit"
-    r"|public_?key|pub_?key)$",
+    rf"|{HARMLESS_KEY})$",
     re.IGNORECASE,
 )
 _REST_OF_NAME = re.compile(r"[\w-]{0,60}+")

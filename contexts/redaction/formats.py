@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
-from contexts.redaction.values import Span, looks_like_key, secrets_matching
+from contexts.redaction import Span
+from contexts.redaction.values import looks_like_key, secrets_matching
 
 _PEM_BLOCK = re.compile(
     r"-----BEGIN [A-Z0-9 ]{0,40}(?:PRIVATE KEY|Static key)[A-Z1 ]{0,10}-----"
@@ -25,6 +26,7 @@ _TOKEN_FORMATS = (
     r"\b(?:xox[a-z]|xapp|xkeysib|pul|PMAK|NRAK|GOCSPX|tskey|pplx|xai|AGE-SECRET-KEY|pat-(?:na|eu)1)"
     r"-(?=[a-z-]*[A-Z0-9])[\w-]{16,}",
     r"\b(?:hv[sb]|ya29|dp\.(?:st|pt))\.[\w.-]{20,}\w",
+    r"\d{8,10}:AA[\w-]{30,}",
     r"\b(?:key-|dapi)[0-9a-f]{32}\b",
     r"(?<![\w-])eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*",
     # A password's hash, as in /etc/shadow and .htpasswd.
@@ -32,16 +34,17 @@ _TOKEN_FORMATS = (
     r"\bbase64:[A-Za-z0-9+/]{22,}=*",
 )
 # Every vendor's token has a long unbroken run. Most text has none, and skips their patterns.
-_LONG_RUN = re.compile(r"(?<![\w+/=-])(?![0-9a-f]{40}\b)[\w+/=-]{20,}", re.ASCII)
+_LONG_RUN = re.compile(
+    r"(?<![\w+=-])(?![0-9a-f]{40}\b)(?=[a-z_-]*+[A-Z0-9])[\w+=-]{20}|\$\w+\$|base64:", re.ASCII
+)
 # No word is longer than this, and some of the vendors' patterns are quadratic.
 _LONG_WORD = re.compile(r"\S{20,4000}")
 # Whoever has such an address can post to it.
-_WEBHOOK = re.compile(
-    r"https?://(?=[^\s/]{0,60}(?:hook|hc-ping\.|api\.telegram\.)"
+_WEBHOOK = (
+    r"(?i)https?://(?=[^\s/]{0,60}(?:hook|hc-ping\.|api\.telegram\.)"
     r"|[^\s?#]{0,100}/(?:web-?)?hooks?\w{0,2}/|[^\s?#]{0,100}/(?:trigger|push|ping|heartbeat)/)"
     r"[^\s/]{1,200}/(?:(?:api|v\d|services|workflows|catch|(?:web-?)?hooks?\w{0,2})/){0,4}"
-    r"([^\s\"'`<>)]{1,1000})",
-    re.IGNORECASE,
+    r"([^\s\"'`<>)]{1,1000})"
 )
 
 
@@ -57,7 +60,6 @@ def _token_patterns() -> list[re.Pattern[str]]:
         sendgrid,
         slack,
         square_oauth,
-        telegram_token,
         twilio,
     )
 
@@ -71,7 +73,6 @@ def _token_patterns() -> list[re.Pattern[str]]:
         sendgrid.SendGridDetector,
         slack.SlackDetector,
         square_oauth.SquareOAuthDetector,
-        telegram_token.TelegramBotTokenDetector,
         twilio.TwilioKeyDetector,
     )
     theirs = [pattern for detector in detectors for pattern in detector().denylist]
@@ -92,7 +93,7 @@ def known_formats(text: str, lowered: str) -> Iterator[Span]:
         if len(_PEM_MARKER.findall(text)) > 2 * len(blocks):
             yield from (body.span() for body in _PEM_BODY.finditer(text))
     for word in _LONG_WORD.finditer(text):
-        if _LONG_RUN.search(word[0]) or "$" in word[0]:
+        if _LONG_RUN.search(word[0]):
             for pattern in _token_patterns():
                 yield from (token.span() for token in pattern.finditer(text, *word.span()))
     if "://" in text:

@@ -4,8 +4,9 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from contexts.redaction import Span
 from contexts.redaction.values import (
-    Span,
+    HARMLESS_KEY,
     is_hex,
     is_literal,
     is_no_word,
@@ -20,12 +21,12 @@ class _Place(NamedTuple):
     # Unless the text has one of these, in lower case, the pattern is not tried.
     hints: tuple[str, ...]
     # Its last group that takes part is the secret.
-    pattern: re.Pattern[str]
+    pattern: str
     is_secret: Callable[[str], object]
 
 
 def _place(hints: str, pattern: str, is_secret: Callable[[str], object]) -> _Place:
-    return _Place(tuple(hints.split("|")), re.compile(pattern), is_secret)
+    return _Place(tuple(hints.split("|")), pattern, is_secret)
 
 
 def _is_credential(value: str) -> bool:
@@ -66,7 +67,7 @@ _PLACES = (
     _place("code=", r"[?&]code=([\w%+/=-]{16,200})", looks_like_key),
     _place("@tcp(|@unix(", r"\w:([^\s:]{1,200})@(?:tcp|unix)\(", is_literal),
     _place("sqlplus|oracle:", r"(?:sqlplus |oracle:\w+:)\w{1,60}/([^\s@]{1,200})", is_literal),
-    _place(":", _PGPASS, looks_like_password),
+    _place(":5432:|:6432:|:*:", _PGPASS, looks_like_password),
     _place("curl", _CURL_USER, is_no_word),
     _place("smbclient", rf"-U ?[\"']?[\w\\/.]{{1,60}}%{_VALUE}", is_literal),
     _place("htpasswd -", rf"htpasswd -\w*b\w* (?:\S{{1,200}} ){{1,2}}{_ARGUMENT}", is_no_word),
@@ -80,6 +81,8 @@ _PLACES = (
     _place("identified |password", _SQL_PASSWORD, is_literal),
     _place("identified by", rf"IDENTIFIED BY {_ARGUMENT}", is_no_word),
 )
+_BY_HINT = [(hint, place) for place in _PLACES for hint in place.hints]
+_ANY_HINT = re.compile("|".join(re.escape(hint) for hint, _ in _BY_HINT)).search
 
 _WORD = re.compile(r"(?<![\w+/!#$%^&*~?.@-])[\w+/!#$%^&*~?.@-]{10,}+={0,2}(?![=(])", re.ASCII)
 _SPEAKS_OF_SECRETS = re.compile(
@@ -94,9 +97,11 @@ _NAMES_A_SECRET = re.compile(
 # Long and random, and yet public.
 _PUBLIC = re.compile(
     r"(?:://|www\.)\S*$|(?:sha\d*|md5|h1|ssh-\w+|nistp\d+|base64|integrity|hash|digest|checksum"
-    r"|commit|revision|fingerprint|public.?key|pub.?key|site.?key|(?<![a-z])id|nonce)\W{0,4}$"
+    rf"|commit|revision|fingerprint|{HARMLESS_KEY}|(?<![a-z])id|_sid|nonce)\W{{0,4}}$"
     r"|[\w+/=]{60} ?$"
 )
+# A quick test for the few words that could be random.
+_CHANGE = re.compile(r"[a-z](?=[A-Z0-9])|[A-Z](?=[0-9])|[0-9](?=[A-Za-z])|[!#$%^&*+]")
 _FILE_NAME = re.compile(r"\.[a-z]{2,4}(?:/|$)")
 _NEAR = 80
 # Anything longer is encoded data.
@@ -104,14 +109,12 @@ _SIZES_OF_KEYS = range(20, 130)
 
 
 def placed_secrets(text: str, lowered: str) -> Iterator[Span]:
-    for hints, pattern, is_secret in _PLACES:
-        for hint in hints:
-            if hint in lowered:
-                yield from secrets_matching(pattern, text, is_secret)
-                break
+    hinted = {place for hint, place in _BY_HINT if hint in lowered} if _ANY_HINT(lowered) else ()
+    for _, pattern, is_secret in hinted:
+        yield from secrets_matching(pattern, text, is_secret)
     for word in _WORD.finditer(text):
         value = word[0].rstrip(".?")
-        if not value.isalpha() or not (value.islower() or value.istitle()):
+        if len(_CHANGE.findall(value)) >= 2:
             start, end = word.start(), word.start() + len(value)
             before, after = lowered[max(start - _NEAR, 0) : start], lowered[end : end + _NEAR // 2]
             if _is_stray_secret(value, before, after):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 
-Span = tuple[int, int]
+from contexts.redaction import Span
 
 # What stands in for a value in code and docs: a variable, a call, a blank to fill in.
 _PLACEHOLDER = re.compile(
@@ -20,6 +20,10 @@ _SIGNED_PASSWORD = re.compile(r"[$%*.](?![{(.*])(?=\S*[a-z])(?=\S*\d)|\$\d\S")
 _ADDRESS = re.compile(r"^[\w.+-]+@[a-z.-]+\.[a-z]{2,6}\b")
 _TERM_IN_A_NAME = re.compile(
     r"(?i)oauth[12]?|base64|sha-?\d{3}|utf-?8|ipv[46]|int(?:16|32|64)|i18n|GHSA(?:-\w{4}){3}"
+)
+# Keys that open nothing.
+HARMLESS_KEY = (
+    r"(?:pub|public|site|unique|cache|primary|foreign|sort|partition|idempotency|dedup\w*).?key"
 )
 _PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
 _RUN = re.compile(r"[A-Za-z0-9]+")
@@ -87,11 +91,9 @@ def is_literal(value: str) -> bool:
     return not is_placeholder(value)
 
 
-def secrets_matching(
-    pattern: re.Pattern[str], text: str, is_secret: Callable[[str], object]
-) -> Iterator[Span]:
+def secrets_matching(pattern: str, text: str, is_secret: Callable[[str], object]) -> Iterator[Span]:
     """Of each match, the last group that took part, if it passes for a secret."""
-    for match in pattern.finditer(text):
+    for match in re.finditer(pattern, text):
         start, end = match.span(match.lastindex or 0)
         if text[end : end + 1] not in ('"', "'"):
             end = start + len(text[start:end].rstrip(".,;:)"))
