@@ -8,7 +8,7 @@ from typing import NamedTuple
 from contexts.errors import UserError
 from contexts.models import Repository
 from ingestion.git import Snapshot, Worktree, find_worktree
-from ingestion.github.steps import github_link
+from ingestion.github.link import github_link
 from ingestion.learning.calls import Call, plan_calls
 from ingestion.learning.layout import Layout
 from ingestion.learning.material import Ledger
