@@ -34,6 +34,7 @@ _TELLS_CALLERS = re.compile(
 )
 # A file is named as a party to the rule, not in passing.
 _CONCERNS = {"obligation", "prohibition", "sync"}
+_RECOMMENDED = re.compile(r"\b[Uu]se (?:the )?`?(\w+)")
 _PRESCRIBES_USE = re.compile(r"\b(?:use[sd]?|using|call|avoid|instead of|rather than)\b", re.I)
 # A page in one of these, or in a tool's hidden folder, is about the code around that folder.
 _DOC_FOLDER = re.compile(r"(?:dev-?)?docs?|dev|documentation|(?:web)?site|\..+", re.IGNORECASE)
@@ -73,8 +74,7 @@ def widened(passage: Passage, code: Code) -> Passage:
 def tells_callers(text: str, passage: Passage) -> bool:
     """Whether `text` says how to use the definition that `passage` stands at."""
     # "Use `NaiveDateTime` for every column" stands where that type is defined.
-    name = re.escape(passage.symbols[0].rpartition(".")[2])
-    recommends_itself = re.search(rf"\b[Uu]se (?:the )?`?{name}\b", text)
+    recommends_itself = passage.symbols[0].rpartition(".")[2] in _RECOMMENDED.findall(text)
     return bool(recommends_itself or _TELLS_CALLERS.search(text))
 
 

@@ -5,10 +5,11 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 from functools import cached_property
+from itertools import count
 
 from contexts.values import fingerprint
 from ingestion.git import Change
-from ingestion.git.runner import decode_file
+from ingestion.git.runner import decode_text
 from ingestion.miners.code import Code, is_source
 from ingestion.miners.commits import commit_passages
 from ingestion.miners.files import is_example, place_traits
@@ -35,10 +36,14 @@ def is_rewritten(code: Code, commit: str, digests: Collection[str]) -> bool:
     return not any(map(survival.trace, passages))
 
 
+def _distinctive(lines: set[str]) -> set[str]:
+    return {line for line in lines if len(line) >= _MIN_LINE_LENGTH}
+
+
 def _names_are_back(removed: set[str], after: set[str], today: Iterable[str]) -> bool:
     """Whether the file again uses what a revert took out of it, though in other lines."""
     taken_out, kept, present = (
-        {*_NAME.findall(" ".join(lines))} for lines in (removed, after, today)
+        {*_NAME.findall(" ".join(lines))} for lines in (removed, _distinctive(after), today)
     )
     taken_out -= kept
     return len(taken_out & present) * 2 >= len(taken_out) > 0
@@ -68,12 +73,9 @@ class Survival:
         is_redone = False
         alive: dict[str, list[int]] = {}
         for path, change in changes[:_FILES_COMPARED]:
-            before, after = (
-                self._distinctive_lines(change.old_blob),
-                self._distinctive_lines(change.blob),
-            )
-            added, removed = after - before, before - after
-            today = {line.strip(): number for number, line in enumerate(self._code.lines(path), 1)}
+            before, after = self._lines_of(change.old_blob), self._lines_of(change.blob)
+            added, removed = _distinctive(after - before), _distinctive(before - after)
+            today = dict(zip(map(str.strip, self._code.lines(path)), count(1)))
             alive[path] = sorted(today[line] for line in added if line in today)
             written += len(added)
             removed_in_all += len(removed)
@@ -143,6 +145,7 @@ class Survival:
     def current_path(self, path: str) -> str:
         return self._renamed.get(path, path)
 
-    def _distinctive_lines(self, blob: str) -> set[str]:
-        lines = (decode_file(self._code.snapshot.read_blob(blob) or b"") or "").split("\n")
-        return {line for line in map(str.strip, lines) if len(line) >= _MIN_LINE_LENGTH}
+    def _lines_of(self, blob: str) -> set[str]:
+        # Code is compared, which is nearly all ASCII, so finding the encoding would not pay.
+        lines = decode_text(self._code.snapshot.read_blob(blob) or b"").split("\n")
+        return set(map(str.strip, lines))
