@@ -78,9 +78,9 @@ def decode_file(data: bytes) -> str | None:
     """A file's text with LF line ends; None if it is binary."""
     from charset_normalizer import from_bytes
 
-    likely = ["utf_8", "utf_16", "cp1252", "cp1251", "gb18030", "big5", "cp932", "cp949"]
+    likely = ["ascii", "utf_8", "utf_16", "cp1252", "cp1251", "gb18030", "big5", "cp932", "cp949"]
     matches = from_bytes(data, threshold=1, cp_isolation=likely, preemptive_behaviour=False)
-    text = str(min(matches, key=lambda match: match.encoding != "utf_8", default="\0"))
+    text = str(min(matches, key=lambda match: match.encoding not in likely[:2], default="\0"))
     # Beside LF, a lone CR ends no line: git would count lines differently.
     return None if "\0" in text else text.replace("\r\n" if "\n" in text else "\r", "\n")
 
