@@ -22,6 +22,9 @@ _SEARCHED = 40
 _SHORT_BODY = 3
 # Deep inside a long call, a value is no longer what the comment is about.
 _TOKENS_COMPARED = 60
+# Tokens in a statement that has few values, and in one that has a single one.
+_SHORT_STATEMENT = 20
+_ASSIGNMENT = 6
 _SAME_STATEMENT = 0.6
 _BLOCKS = {"for": "loop", "foreach": "loop", "while": "loop", "loop": "loop", "do": "loop"}
 _BLOCKS |= {"if": "if", "unless": "if", "try": "try", "begin": "try"}
@@ -29,7 +32,10 @@ _SWITCHES = {"true", "false", "0", "none", "null", "nil", "yes", "no", "on", "of
 _OPERATORS = {"==", "!=", "<", ">", "<=", ">=", "and", "or", "+", "-", "min", "max", "any", "all"}
 _EXITS = {"return", "raise", "throw", "break", "continue", "pass"}
 _LOGGING = {"log", "logger", "logging", "print", "console"}
-_FORBIDS = re.compile(r"\b(?:not|never|no|avoid|without|instead of|rather than)\b|n't\b", re.I)
+_FORBIDS = re.compile(
+    r"(?:\b(?:not|never|no|avoid|without|instead of|rather than)|n't)\b(?: (?:use|call|add)\b)?",
+    re.IGNORECASE,
+)
 
 
 def guarded_changes(old: ParsedFile, was: Comment, new: ParsedFile, now: Comment) -> list[str]:
@@ -37,6 +43,8 @@ def guarded_changes(old: ParsedFile, was: Comment, new: ParsedFile, now: Comment
     if old.outline.language != new.outline.language or old.outline.parsed != new.outline.parsed:
         return []
     before, after = _Guarded(old, was), _Guarded(new, now)
+    if before.paragraph and after.is_in_loop > before.is_in_loop and _FORBIDS.search(was.text):
+        return ["loop around the comment"]
     if not before.paragraph or _tokens(before.paragraph) == _tokens(after.paragraph):
         return []
     return sorted({*_statement_changes(before, after), *_named_changes(before, after)})
@@ -52,8 +60,8 @@ class _Guarded:
         following = islice(read_statements(file.code, start), _SEARCHED)
         # The rest of the comment's block.
         self.block = list(takewhile(lambda statement: statement.indent >= indent, following))
-        first_lines = {symbol.start for symbol in file.outline.symbols}
-        self.on_definition = bool(self.block) and self.block[0].start in first_lines
+        self.subject = subject = file.outline.subject_of(comment)
+        self.on_definition = bool(subject and self.block and subject.start == self.block[0].start)
         # Such a comment outlives a new way of doing the same.
         self.describes_interface = self.on_definition or comment.is_doc
         self.paragraph = self._paragraph(start)
@@ -66,8 +74,10 @@ class _Guarded:
         if self.comment.is_trailing:
             return self.block[:1]
         if self.comment.is_doc and not self.on_definition:
-            inside = self.file.outline.enclosing(self.comment.start, self.comment.end)
-            return self.block if inside and len(self.block) <= _SHORT_BODY else []
+            # A docstring inside a definition that has no members.
+            owners = {name.rpartition(".")[0] for name in self.file.names}
+            in_function = self.subject and self.subject.name not in owners
+            return self.block if in_function and len(self.block) <= _SHORT_BODY else []
         if self.on_definition:
             body = self._body(self.block[0])
             return self.block[: 1 + (len(body) if len(body) <= _SHORT_BODY else 0)]
@@ -91,22 +101,28 @@ class _Guarded:
 
     def blocks_around(self, statement: Statement) -> set[str]:
         """The kinds of block that open between the comment and the statement."""
-        kinds, indent = set(), statement.indent
-        for other in reversed(self.block[: self.block.index(statement)]):
-            if other.indent < indent:
-                kinds.add(_BLOCKS.get(other.tokens[0], ""))
-                indent = other.indent
-        return kinds - {""}
+        return _open_blocks(self.block[: self.block.index(statement)], statement.indent)
+
+    @property
+    def is_in_loop(self) -> bool:
+        head, start = self.file.code[: self.comment.start - 1], self.comment.start
+        earlier = list(read_statements(head, self.subject.start if self.subject else start))
+        return "loop" in _open_blocks(earlier, indent_of(self.file.lines[start - 1]))
 
     @property
     def is_in_async_code(self) -> bool:
-        symbol = self.file.outline.subject_of(self.comment)
-        return symbol is not None and "async" in "".join(
-            self.file.code[symbol.start - 1 : symbol.end]
-        )
+        lines = self.file.code[self.subject.start - 1 : self.subject.end] if self.subject else []
+        return "async" in "".join(lines)
 
-    def count(self, statement: Statement) -> int:
-        return sum(s.tokens == statement.tokens for s in read_statements(self.file.code, 1))
+
+def _open_blocks(earlier: list[Statement], indent: int) -> set[str]:
+    """The kinds of block that these statements leave open around a line with that indentation."""
+    kinds = set()
+    for statement in reversed(earlier):
+        if statement.indent < indent:
+            kinds.add(_BLOCKS.get(statement.tokens[0], ""))
+            indent = statement.indent
+    return kinds - {""}
 
 
 def _statement_changes(before: _Guarded, after: _Guarded) -> Iterator[str]:
@@ -118,7 +134,7 @@ def _statement_changes(before: _Guarded, after: _Guarded) -> Iterator[str]:
             yield f"no {min(old.calls)}"
         if new is None or (new.tokens != old.tokens and new.tokens in _tokens(before.block)):
             continue
-        yield from _value_changes(old, new, direct)
+        yield from _value_changes(old, new, direct, before.comment)
         if "await" in old.names - new.names and after.is_in_async_code:
             yield "no await"
         if direct and old.calls:
@@ -135,8 +151,7 @@ def _first_statement_changes(
         deleted = first is None or first.tokens in others or first.tokens == ("pass",)
         nearby = set().union(*(statement.names for statement in after.block[:_PARAGRAPH]))
         replaced = bool(old.calls) and old.calls.isdisjoint(nearby)
-        # One that is still somewhere in the file was extracted into a helper.
-        if deleted or (replaced and after.count(old) < before.count(old)):
+        if deleted or (replaced and _left_the_file(old, before, after)):
             yield f"no {' '.join(old.tokens[:8])}"
     elif first and first is not new and old.calls and first.calls:
         if first.tokens in _tokens(before.paragraph[1:]):
@@ -148,15 +163,23 @@ def _first_statement_changes(
             yield f"{now} for {was}"
 
 
+def _left_the_file(statement: Statement, before: _Guarded, after: _Guarded) -> bool:
+    """One that is still somewhere in the file was moved, as into a helper."""
+    was, now = (_tokens(read_statements(side.file.code, 1)) for side in (before, after))
+    return now.count(statement.tokens) < was.count(statement.tokens)
+
+
 def _is_dropped_step(old: Statement, before: _Guarded, after: _Guarded) -> bool:
     """A call made for its effect, deleted from a short paragraph with nothing in its place."""
     rest = [tokens for tokens in _tokens(before.paragraph) if tokens != old.tokens]
     effect = bool(old.calls) and "=" not in old.tokens[: old.tokens.index("(")]
     short = len(rest) < _SHORT_BODY and rest == _tokens(after.paragraph)
-    return effect and short and _LOGGING.isdisjoint(old.names)
+    return (
+        effect and short and _LOGGING.isdisjoint(old.names) and _left_the_file(old, before, after)
+    )
 
 
-def _value_changes(old: Statement, new: Statement, direct: bool) -> Iterator[str]:
+def _value_changes(old: Statement, new: Statement, direct: bool, comment: Comment) -> Iterator[str]:
     """Further from the comment, only a switch that is turned on or off counts."""
     one, other = (statement.tokens[:_TOKENS_COMPARED] for statement in (old, new))
     for tag, i, j, k, m in SequenceMatcher(None, one, other, autojunk=False).get_opcodes():
@@ -164,10 +187,15 @@ def _value_changes(old: Statement, new: Statement, direct: bool) -> Iterator[str
         if tag == "equal" or was == now:
             continue
         same_place = one[max(0, i - 2) : i] == other[max(0, k - 2) : k]
-        values = same_place and _is_value(was) and _is_value(now)
+        # Of a statement's many values, a comment is about those that it names.
+        named = not set(terms(" ".join(one[max(0, i - 2) : j]))).isdisjoint(terms(comment.text))
+        relevant = (
+            named or (len(one) <= _SHORT_STATEMENT and was[:1] != '"') or len(one) <= _ASSIGNMENT
+        )
+        values = same_place and relevant and _is_value(was) and _is_value(now)
         if direct:
             same_kind = values or {was, now} <= _OPERATORS or {was, now} <= _EXITS
-            counts = same_kind or {was, now} == {"", "not"}
+            counts = same_kind or ({was, now} == {"", "not"} and old.names ^ new.names <= {"not"})
         else:
             counts = values and not _SWITCHES.isdisjoint((was, now))
         if counts:
@@ -187,7 +215,7 @@ def _named_changes(before: _Guarded, after: _Guarded) -> Iterator[str]:
         yield from (f"no {term}" for term in named & lost if _is_whole(term, before.paragraph))
     came = _terms(_actions(after.paragraph)) - _terms(_all_names(before.block))
     for match in _FORBIDS.finditer(before.comment.text):
-        forbidden = search_terms(before.comment.text[match.end() :])[:2]
+        forbidden = search_terms(before.comment.text[match.end() :])[:1]
         yield from came.intersection(forbidden)
 
 
@@ -197,8 +225,7 @@ def _actions(statements: Iterable[Statement]) -> Iterator[str]:
         tokens = statement.tokens
         yield from statement.calls
         inside = tokens[tokens.index("(") :] if "(" in tokens else ()
-        pairs = pairwise(inside)
-        yield from (name for name, after in pairs if after == "=" and is_name(name))
+        yield from (name for name, after in pairwise(inside) if after == "=" and is_name(name))
         yield from tokens[1:2] if tokens[0] == "@" else ()
 
 

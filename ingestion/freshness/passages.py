@@ -15,6 +15,7 @@ from ingestion.freshness.wording import Wording, WordSpan, is_copy_edit, says_th
 _DISTINCTIVE = 4
 _REWORDED_ELSEWHERE = 0.75
 _FILES_TRIED = 10
+_LINES_UNDER = 40
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,6 +87,11 @@ def follow_passage(
 
 
 def _changes_under(first: FoundPassage, after: FoundPassage) -> list[str]:
+    old, new = (
+        f.source.lines[f.match.start - 1 : f.match.end + _LINES_UNDER] for f in (first, after)
+    )
+    if old == new:
+        return []  # This spares parsing most files.
     was, now = (found.source.comment_at(found.match.start) for found in (first, after))
     return guarded_changes(first.source, was, after.source, now) if was and now else []
 

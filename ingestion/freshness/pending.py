@@ -8,7 +8,7 @@ from ingestion.freshness.anchor import State, source_commits
 from ingestion.freshness.builder import AnchorBuilder
 from ingestion.freshness.replay import replay
 from ingestion.freshness.reverts import has_reverts
-from ingestion.freshness.tracking import Tracked, may_affect
+from ingestion.freshness.tracking import Tracked, may_affect, with_revert
 from ingestion.freshness.tree import Tree
 from ingestion.freshness.tree_diff import TreeDiff
 from ingestion.scan_runs.run import ScanRun
@@ -23,7 +23,7 @@ def follow_proposals(run: ScanRun) -> None:
     diff = TreeDiff(Tree(run.snapshot), run.previous, run.changes)
     proposals = Proposal.objects.open().filter(repository=run.repository)
     proposals = proposals.filter(action__in=(Action.ADD, Action.EDIT)).defer("excerpt")
-    if not (diff.removed or has_reverts(diff)):
+    if not (diff.removed or diff.overwritten or has_reverts(diff)):
         # Only a deletion, a rename or a revert is worth reading a backlog of thousands for.
         proposals = proposals.exclude(origin=Origin.SCAN)
     affected = [p for p in proposals if _is_affected(p, diff)]
@@ -33,12 +33,15 @@ def follow_proposals(run: ScanRun) -> None:
     builder = AnchorBuilder(
         earlier, (name for proposal in affected for name in proposal.scope_symbols)
     )
-    results = replay([Tracked(p.content, builder.anchor(p.content)) for p in affected], diff)
+    results = {p: Tracked(p.content, builder.anchor(p.content)) for p in affected}
+    moving = [p for p in affected if _may_have_moved(p, diff)]
+    moved = dict(zip(moving, replay([results[p] for p in moving], diff), strict=True))
+    results = {p: moved.get(p) or with_revert(tracked, diff) for p, tracked in results.items()}
     with transaction.atomic():
         lock_organization(run.repository.organization_id)
         current = proposals.in_bulk([proposal.pk for proposal in affected])
         lost = []
-        for read, tracked in zip(affected, results, strict=True):
+        for read, tracked in results.items():
             proposal = current.get(read.pk)
             if proposal is None or proposal.edits != read.edits:
                 continue
@@ -50,12 +53,15 @@ def follow_proposals(run: ScanRun) -> None:
 
 
 def _is_affected(proposal: Proposal, diff: TreeDiff) -> bool:
-    content = proposal.content
+    reverted = bool(source_commits(proposal.content)) and has_reverts(diff)
+    return reverted or _may_have_moved(proposal, diff)
+
+
+def _may_have_moved(proposal: Proposal, diff: TreeDiff) -> bool:
     if proposal.origin != Origin.SCAN:
-        return may_affect(content, diff)
+        return may_affect(proposal.content, diff)
     # Mining has just read the changed files, and moved the proposals that came from them.
-    reverted = bool(source_commits(content)) and has_reverts(diff)
-    return reverted or any(map(diff.removes, content.scope_paths))
+    return any(map(diff.removes, proposal.scope_paths))
 
 
 def _is_lost(tracked: Tracked) -> bool:

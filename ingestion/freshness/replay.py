@@ -11,7 +11,7 @@ from ingestion.freshness.tree_diff import TreeDiff
 def replay(contexts: Sequence[Tracked], diff: TreeDiff) -> list[Tracked]:
     """Their anchors must describe the code at the start of the diff."""
     tracked = list(contexts)
-    for step in diff.steps():
+    for step in diff.steps() if contexts else ():
         for index, before in enumerate(tracked):
             if step is diff or is_affected(_places(before.anchor), step):
                 tracked[index] = follow_parts(before, step)

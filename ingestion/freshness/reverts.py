@@ -24,6 +24,9 @@ def reverting_commit(commits: Sequence[str], anchor: Anchor, diff: TreeDiff) -> 
     later = diff.commits
     if anchor.reverted_by and snapshot.git.resolve(anchor.first_commit):
         later = list(snapshot.history(since=anchor.first_commit, limit=MAX_COMMITS, changes=False))
+    # Most commits that mention a revert are none, and a subject costs two git processes.
+    if not any(log_entry(other).is_revert for other in later):
+        return ""
     for commit in commits:
         if (key := f"subject {commit}") not in diff.memo:
             there = snapshot.at(commit)

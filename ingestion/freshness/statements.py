@@ -11,6 +11,8 @@ _WORD = re.compile(r"\w")
 _CONTINUED = {"=", "\\", "&&", "||", "+", ".", "=>", "?"}
 _CONTINUING = {".", "?", ":", "&&", "||"}
 _SPELLINGS = {"!": "not", "&&": "and", "||": "or", "===": "==", "!==": "!="}
+_KEYWORDS = {"and", "or", "not", "in", "if", "elif", "for", "while", "switch", "catch", "return"}
+_KEYWORDS |= {"with", "except", "function", "func", "await", "async", "assert", "yield"}
 # An unclosed bracket, as in a regular expression, must not take in the rest of the file.
 _MAX_TOKENS = 400
 
@@ -31,7 +33,7 @@ class Statement(NamedTuple):
     @property
     def calls(self) -> set[str]:
         pairs = pairwise(self.tokens)
-        return {name for name, after in pairs if after == "(" and is_name(name)}
+        return {name for name, after in pairs if after == "(" and is_name(name)} - _KEYWORDS
 
 
 def is_name(token: str) -> bool:

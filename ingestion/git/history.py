@@ -9,7 +9,7 @@ from ingestion.git.changes import Change, read_change
 from ingestion.git.runner import decode_text
 
 MAX_MESSAGE_BYTES = 64_000
-MAX_CHANGES = 5_000
+MAX_CHANGES = 200_000
 
 _FIELDS = ("%H", "%P", "%aN", "%aE", "%aI", "%ct", "%B")
 LOG_FORMAT = "--format=" + "%x00".join(_FIELDS)

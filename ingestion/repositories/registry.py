@@ -132,7 +132,7 @@ def register(
     # An earlier try that failed gives up its name, or its address.
     same_name, here = Q(name__iexact=name or source.default_name), Q(source=source.location)
     tries = ours.filter(same_name | here if existing else same_name & ~here)
-    discard_failed_connects(tries.exclude(pk=existing and existing.pk))
+    discard_failed_connects(tries.exclude(pk=existing.pk) if existing else tries)
     known = with_identity(ours, source.address.identity) if source.address else None
     if existing and known and known != existing:
         raise Conflict(f"That remote is already connected as {known.name}.")

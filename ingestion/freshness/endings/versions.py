@@ -17,7 +17,7 @@ from ingestion.freshness.endings.manifests import (
     read_declared,
 )
 from ingestion.git import Snapshot
-from ingestion.git.runner import decode_text
+from ingestion.git.runner import decode_file
 from ingestion.miners.end_conditions import UPSTREAM
 
 MAX_LOCK_BYTES = 50_000_000
@@ -121,9 +121,9 @@ class Versions:
         if file.size is None or file.size > MAX_LOCK_BYTES:
             raise Unreadable(f"{path} is over {MAX_LOCK_BYTES // 10**6} MB, or not in this clone")
         content = self._snapshot.read(path) or self._snapshot.git.run("cat-file", "blob", file.blob)
-        if b"\0" in content:
-            raise Unreadable(f"{path} could not be read: it is not UTF-8 text")
-        return decode_text(content)
+        if (text := decode_file(content)) is None:
+            raise Unreadable(f"{path} could not be read: it is not text")
+        return text
 
 
 def _key(name: str) -> str:

@@ -128,6 +128,12 @@ def test_in_a_monorepo_the_nearest_files_of_its_language_count(project_with):
     assert list(map(is_met, contexts)) == [True, False]
 
 
+def test_a_requirements_file_written_by_powershell_is_read(shop):
+    context = workaround(shop, "lib >= 2.4")
+    shop.commit({"requirements.txt": "lib==2.4.0\r\n".encode("utf-16")})
+    assert is_met(context)
+
+
 def test_a_broken_lock_file_is_reported_and_changes_nothing(shop):
     context = workaround(shop, "lib >= 2.4")
     shop.commit({"uv.lock": TOML_LOCK + "#" * 2**21})

@@ -3,6 +3,8 @@
 import textwrap
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from ingestion.freshness.guarded import guarded_changes
 from ingestion.freshness.parsed_file import ParsedFile
@@ -111,6 +113,20 @@ def test_a_lost_await_counts_unless_the_function_became_synchronous(head, counts
     old = f"async def pay():\n    # {COMMIT}\n    await session.commit()\n"
     new = f"{head} pay():\n    # {COMMIT}\n    session.commit()\n"
     assert bool(changes("pay.py", old, new)) == counts
+
+
+@pytest.mark.parametrize(("comment", "counts"), [(NO_RETRY, True), ("Amounts are cents.", False)])
+def test_a_loop_around_a_prohibition_counts(comment, counts):
+    lines = f"# {comment}\n{CHARGE}"
+    bodies = (lines, f"while True:\n{indented(lines)}")
+    assert bool(changes("a.py", *(f"def pay():\n{indented(b)}\n" for b in bodies))) == counts
+
+
+@given(*[st.text("ab1(){}[],=!'\"#@. \n", max_size=40)] * 2)
+def test_any_text_can_be_compared_and_equals_itself(one, other):
+    old, new = (f"# Never call a\nx{text}" for text in (one, other))
+    assert all(changes("a.yml", old, new))
+    assert changes("a.yml", old, old) == []
 
 
 def test_the_context_gets_one_recheck_until_the_lines_are_back(project_with):

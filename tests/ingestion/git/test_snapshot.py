@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from ingestion.git import MAX_FILE_BYTES, Blame, Git, GitError, Snapshot, find_worktree
-from ingestion.git.history import MAX_CHANGES, MAX_MESSAGE_BYTES
+from ingestion.git.history import MAX_MESSAGE_BYTES
 from tests.gitrepo import GitRepo
 
 LINES = "".join(f"line {number}\n" for number in range(30))
@@ -177,16 +177,17 @@ def test_config_and_environment_do_not_change_results(repo, tmp_path, monkeypatc
     assert results() == expected
 
 
-def test_limits_cut_and_say_so(repo):
+def test_limits_cut_and_say_so(repo, monkeypatch):
+    monkeypatch.setattr("ingestion.git.history.MAX_CHANGES", limit := 50)
     repo.commit({"big": "x" * (MAX_FILE_BYTES + 1), "small": "x"}, "Long\n\n" + "y" * 1_000_000)
     blob = repo.git("rev-parse", "HEAD:small")
-    entries = "".join(f"100644 {blob}\t{number}\n" for number in range(MAX_CHANGES + 7))
+    entries = "".join(f"100644 {blob}\t{number}\n" for number in range(limit + 7))
     repo.git("update-index", "--index-info", stdin=entries.encode())
     repo.git("commit", "-qm", "Wide")
     snapshot = Snapshot.open(repo)
 
     wide, long = snapshot.history()
-    assert (len(wide.changes), wide.changes_omitted) == (MAX_CHANGES, 7)
+    assert (len(wide.changes), wide.changes_omitted) == (limit, 7)
     assert long.message_cut and len(long.message) == MAX_MESSAGE_BYTES
     assert snapshot.read_blob(snapshot.files["big"].blob) is None
     assert dict(snapshot.read_many(["big", "small"])) == {"small": b"x"}
