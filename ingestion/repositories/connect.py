@@ -105,7 +105,7 @@ def _page_folder(source: str) -> Path:
     folder = _folder(source.strip(), relative=False)
     if not folder.is_absolute():
         raise Invalid("source", "give a git URL, or the full path of a folder on the server")
-    if not settings.EMBEDDED:
+    if not (settings.EMBEDDED or os.path.exists(folder)):  # noqa: PTH110 (must not raise)
         return folder  # Only a worker may be able to see it.
     try:
         return checkout_at(folder).main_root

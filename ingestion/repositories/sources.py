@@ -1,5 +1,6 @@
 """From a repository's row to its commits: in its folder, or in our own clone of its URL."""
 
+import os
 from collections.abc import Iterator
 from functools import reduce
 from pathlib import Path
@@ -37,7 +38,7 @@ def checkout_tip(worktree: Worktree, branch: str) -> str:
 
 
 def checkout_at(folder: Path) -> Worktree:
-    if not folder.exists():
+    if not os.path.exists(folder):  # noqa: PTH110 (must not raise)
         raise UserError(f"There is no folder {folder}. Give a checkout's path, or a git URL.")
     if worktree := find_worktree(folder):
         return worktree

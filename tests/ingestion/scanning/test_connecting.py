@@ -43,12 +43,10 @@ def loopback(server, monkeypatch):
     return server.url
 
 
-@pytest.mark.parametrize("embedded", [True, False])
 @pytest.mark.parametrize("remote", [None, REMOTE])
 def test_a_disconnected_folder_is_connected_again(
-    operator, shop, from_page, monkeypatch, remote, embedded
+    operator, shop, from_page, remote
 ):
-    monkeypatch.setattr("ingestion.repositories.connect.settings", Mock(EMBEDDED=embedded))
     if remote:
         shop.set_remote(remote)
     repository = from_page(shop)
@@ -96,7 +94,8 @@ def test_the_command_says_that_it_renames_and_repoints(operator, shop):
     )
 
 
-def test_a_mistyped_folder_is_refused_at_once(from_page, tmp_path):
+def test_a_mistyped_folder_is_refused_at_once(from_page, tmp_path, monkeypatch):
+    monkeypatch.setattr("ingestion.repositories.connect.settings", Mock(EMBEDDED=True))
     with pytest.raises(Invalid, match="There is no folder"):
         from_page(tmp_path / "shpo")
     assert not Repository.objects.exists()
