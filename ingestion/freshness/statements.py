@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 _STRING = r""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|`[^`\n]*`"""
-_TOKEN = re.compile(rf"{_STRING}|\d[\w.]*|\w+|[=!]==?|[<>]=|&&|\|\||[=-]>|[^\s;#/*{{}}]")
+_TOKEN = re.compile(rf"{_STRING}|\d[\w.]*|\w+|[=!]==?|[<>]=|&&|\|\||[=-]>|[^\s,;#/*{{}}]")
 _WORD = re.compile(r"\w")
 _CONTINUED = {"=", "\\", "&&", "||", "+", ".", "=>", "?"}
 _CONTINUING = {".", "?", ":", "&&", "||"}
@@ -67,5 +67,5 @@ def indent_of(line: str) -> int:
 
 def _statement(code: Sequence[str], start: int, end: int, tokens: list[str]) -> Statement:
     plain = (f'"{t[1:-1]}"' if t[1:] and t[0] in "'`" else _SPELLINGS.get(t, t) for t in tokens)
-    kept = tuple(token for token in plain if token not in (",", "\\"))
+    kept = tuple(token for token in plain if token != "\\") or ("\\",)
     return Statement(start, end, indent_of(code[start - 1]), kept)

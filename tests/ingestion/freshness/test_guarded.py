@@ -129,6 +129,12 @@ def test_any_text_can_be_compared_and_equals_itself(one, other):
     assert changes("a.yml", old, old) == []
 
 
+def test_a_call_too_long_for_one_statement_is_read():
+    options = "".join(f"    {{\n      a{number}: 1\n    }},\n" for number in range(300))
+    text = f"function f() {{\n  run([\n{options}  ]);\n  // Never twice.\n  send(1);\n}}\n"
+    assert changes("a.ts", text, text.replace("send(1)", "send(2)")) == ["2 for 1"]
+
+
 def test_the_context_gets_one_recheck_until_the_lines_are_back(project_with):
     text = f"def pay(card, amount):\n    # {NO_RETRY}\n    {CHARGE}\n"
     project = project_with({"pay.py": text})

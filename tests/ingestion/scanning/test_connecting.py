@@ -44,9 +44,7 @@ def loopback(server, monkeypatch):
 
 
 @pytest.mark.parametrize("remote", [None, REMOTE])
-def test_a_disconnected_folder_is_connected_again(
-    operator, shop, from_page, remote
-):
+def test_a_disconnected_folder_is_connected_again(operator, shop, from_page, remote):
     if remote:
         shop.set_remote(remote)
     repository = from_page(shop)
