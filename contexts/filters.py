@@ -19,10 +19,6 @@ def tagged(tag: str) -> Q:
     return _listing("scope_tags", unicodedata.normalize("NFC", tag).lower(), whole=True)
 
 
-def scoped_to(path: str) -> Q:
-    return _listing("scope_paths", path, whole=True)
-
-
 def _containing(word: str) -> Q:
     lookup, value = ("icontains", word) if word.isascii() else ("regex", _in_any_case(word))
     in_text = Q((f"summary__{lookup}", value)) | Q((f"why__{lookup}", value))

@@ -7,8 +7,8 @@ from django.db.models import Q, QuerySet
 from rapidfuzz import fuzz, process
 
 from contexts.access import Actor
-from contexts.filters import scoped_to
-from contexts.models import Context, Status
+from contexts.models import Context, ScopeKey, Status
+from contexts.scope_keys import AT, prefixes, stored_key
 from proposals.models import Proposal
 from proposals.statements import NOT, disagree, gist, subject_words
 
@@ -64,7 +64,15 @@ def _neighbours(active: QuerySet[Context], statement: Proposal | Context) -> lis
     paths, words = statement.scope_paths[:_PATHS_COMPARED], {*subject_words(statement.summary)}
     if not paths:
         return []
-    same_place = active.filter(Q(*map(scoped_to, paths), _connector=Q.OR))
+    filed = ScopeKey.objects.filter(scope__in=paths)
+    if statement.repository_id:
+        keys = [
+            stored_key(statement.organization_id, place, AT + prefixes(path)[-1])
+            for place in (statement.repository_id, None)
+            for path in paths
+        ]
+        filed = filed.filter(key__in=keys)
+    same_place = active.filter(pk__in=filed.values("context"))
     return [
         pk
         for pk, summary in same_place.values_list("pk", "summary")
