@@ -60,18 +60,16 @@ Write one line of JSON for each proposal to {name}.verdicts.jsonl, beside this f
 
 
 def scanned_proposals(clone: Path) -> list[dict]:
-    """The queue after a first scan, without rule files and ADRs."""
+    """The queue and then the backlog after a first scan, without rule files and ADRs."""
     with tempfile.TemporaryDirectory() as folder:
         installation = Installation(Path(folder) / "home")
         installation.run("connect", clone.resolve(), "--name", "measured/repository")
         found = installation.json("proposals", "--repo", "measured/repository", "--limit", 1000)
-    return [
-        proposal for proposal in found if proposal["status"] == "pending" and not proposal["group"]
-    ]
+    return [proposal for proposal in found if not proposal["group"]]
 
 
 def write_sheet(out: Path, clone: Path, proposals: list[dict]) -> None:
-    chosen = proposals[:QUEUE_CAP]
+    chosen = [proposal for proposal in proposals if proposal["status"] == "pending"][:QUEUE_CAP]
     random.Random(clone.name).shuffle(chosen)
     with Snapshot.open(clone) as snapshot:
         code = Code(snapshot)

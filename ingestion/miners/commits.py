@@ -141,6 +141,14 @@ def _trailer_passages(commit: Message) -> Iterator[Passage]:
     for first, line in enumerate(lines):
         if not (first and TRAILER.match(line)):
             continue
+        # A sentence may happen to wrap before "convention:".
+        before = lines[first - 1].strip()
+        if (
+            line[0].islower()
+            and before
+            and not (TRAILER.match(before) or _ANY_TRAILER.match(before))
+        ):
+            continue
         text, last = line.strip(), first
         for following in lines[first + 1 :]:
             if REASON_TRAILER.match(following):

@@ -26,6 +26,7 @@ _WARNS = re.compile(
     re.IGNORECASE,
 )
 _MARKERS = re.compile(r"^[\s#/*<!;\"-]+|[\s*/>\"-]+$")
+_TEMPLATES = (".j2", ".jinja", ".jinja2", ".tmpl", ".tpl", ".template", ".mustache", ".hbs")
 _GO_GENERATE = re.compile(r"^//go:generate (.+)", re.MULTILINE)
 
 
@@ -48,7 +49,9 @@ def mine_generated(code: Code, paths: Collection[str] | None) -> list[Candidate]
 
 
 def _banners(code: Code, paths: list[str]) -> Iterator[Evidence]:
-    wanted = (path for path in paths if not (is_test_material(path) or is_example(path)))
+    own = (path for path in paths if not (is_test_material(path) or is_example(path)))
+    # A template holds the banner of what is made from it.
+    wanted = (path for path in own if not path.endswith(_TEMPLATES))
     for path, text in code.snapshot.read_texts(wanted):
         lines = text[:2_000].split("\n")[:_BANNER_LINES]
         first = next((n for n, line in enumerate(lines) if _SAYS_GENERATED.match(line)), None)
@@ -58,14 +61,18 @@ def _banners(code: Code, paths: list[str]) -> Iterator[Evidence]:
         while last + 1 < len(lines) and re.match(r"\s*(?:#|//|\* |/\*|--)\W*\w", lines[last + 1]):
             last += 1
         quote = "\n".join(_MARKERS.sub("", line) for line in lines[first : last + 1])
-        if _WARNS.search(" ".join(lines)) or code.named_files(quote, path):
+        if _WARNS.search(" ".join(lines)) or code.named_files(lines[first], path):
             yield Evidence(Source.COMMENT, path, first + 1, last + 1, code.snapshot.commit, quote)
 
 
 def _candidate(code: Code, digest: str, banners: list[Evidence]) -> Candidate:
     outputs = [banner.path or "" for banner in banners]
     named = (path for banner in banners[:50] for path in _sources(code, banner))
-    sources = [path for path in dict.fromkeys(named) if path not in code.generated][:_MAX_LISTED]
+    sources = [
+        path
+        for path in dict.fromkeys(named)
+        if path not in code.generated or path.endswith(_TEMPLATES)
+    ][:_MAX_LISTED]
     scope = _as_globs(outputs, code)
     listed = first_few([f"`{path}`" for path in scope], 2)
     if sources:

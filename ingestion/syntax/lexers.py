@@ -29,7 +29,7 @@ _LEXER_NAMES = {
     ".m": "objective-c", ".pl": "perl", ".sql": "sql", ".r": "r", ".csproj": "xml",
     ".props": "xml", ".txt": "", ".json": "", ".md": "", ".rst": "", ".diff": "", ".patch": "",
     "cmakelists.txt": "cmake", ".tfvars": "terraform", ".prisma": "javascript", ".astro": "html",
-    ".ex": "elixir", ".exs": "elixir",
+    ".ex": "elixir", ".exs": "elixir", ".resource": "",
 }  # fmt: skip
 _ELIXIR_DOC = re.compile(
     r'^[ \t]*@(?:module|type)?doc +(?:~[sS])?("""(?s:.*?)"""|"[^\n]*")', re.MULTILINE

@@ -330,6 +330,13 @@ def test_trailers_are_found_in_every_paragraph_of_a_squash(repo):
     assert {content.scope_paths for content in found} == {("bill.py",)}
 
 
+def test_a_wrapped_sentence_is_no_trailer(repo):
+    repo.commit(
+        {"a.py": QUEUE_CODE}, "Add a counter\n\nIts name follows the\nconvention: jobs_total"
+    )
+    assert mined(repo) == []
+
+
 def attempted(repo, reason, path="jobs.py"):
     before = "def push(job):\n    return redis.lpush(job)\n"
     repo.commit({"jobs.py": before, "queue/keep.py": "x = 1\n"}, "Start")
