@@ -18,7 +18,7 @@ from contexts.content import (
 from contexts.errors import Invalid
 from contexts.models import Repository
 from contexts.store import lock_organization
-from contexts.values import MAX_QUOTE, MAX_SCOPE_LENGTH, Content, content_json, fingerprint
+from contexts.values import MAX_QUOTE, MAX_SCOPE_LENGTH, Content, Source, content_json, fingerprint
 from proposals.candidate import Excerpt
 from proposals.erased_text import Scrubber
 from proposals.intake import clean_excerpt
@@ -119,7 +119,7 @@ def _store(
     was_said = record_mentions(item, lesson.said, actor, repository)
     if isinstance(item, Proposal):
         if is_open(item) and not created:
-            add_repeat(item, lesson.content, repository)
+            add_repeat(item, lesson.content, repository, Source.AGENT)
             if was_said and item.pk not in earlier:
                 lift(item, lesson.score)
         new = digests - {passage.digest for passage in passages}

@@ -109,8 +109,13 @@ def find_repeated(
     return None
 
 
-def add_repeat(proposal: Proposal, content: Content, repository: Repository | None) -> None:
-    """Give an open proposal whatever a repeat adds, so that none of it is lost."""
+def add_repeat(
+    proposal: Proposal, content: Content, repository: Repository | None, wording: Source
+) -> None:
+    """Give an open proposal whatever a repeat adds, so that none of it is lost.
+
+    Another summary or reason is kept as evidence, whose source is `wording`.
+    """
     # The whole organization sees its own proposals, and must not see into this repository.
     if proposal.repository != repository:
         return
@@ -118,9 +123,9 @@ def add_repeat(proposal: Proposal, content: Content, repository: Repository | No
     if fingerprint(content.summary) != proposal.summary_digest:
         quotes = {fingerprint(each.quote or "") for each in (*before.evidence, *evidence)}
         if fingerprint(content.summary) not in quotes:
-            evidence += (Evidence(Source.AGENT, quote=content.summary),)
+            evidence += (Evidence(wording, quote=content.summary),)
     if content.why and before.why and fingerprint(content.why) != fingerprint(before.why):
-        evidence += (Evidence(Source.AGENT, quote=content.why),)
+        evidence += (Evidence(wording, quote=content.why),)
     joined = replace(
         before,
         why=before.why or content.why,

@@ -53,7 +53,8 @@ def submit_proposal(
         if item is None:
             item = _create(actor, repository, content, origin)
         elif isinstance(item, Proposal) and is_open(item):
-            add_repeat(item, content, repository)
+            wording = Source.CONVERSATION if origin == Origin.PERSON else Source.AGENT
+            add_repeat(item, content, repository, wording)
             lift(item, credibility(item.content))
         record_mentions(item, [Said("", timezone.now(), typed=typed)], actor, repository)
     return Submission(item, created=earlier is None)

@@ -48,7 +48,7 @@ class Card:
             f"{proposal['score']:.0%} likely" * (proposal["score"] < 1),
             f"{left} left",
         )
-        yield style("─" * _width(), dim=True)
+        yield style("─" * screen_width(), dim=True)
         yield from _prose(" · ".join(filter(None, facts)), dim=True)
         yield from _prose(proposal["note"], fg="yellow")
         if proposal["action"] == "edit":
@@ -78,7 +78,7 @@ class Card:
             yield from _prose(line, fg="yellow")
 
 
-def _width() -> int:
+def screen_width() -> int:
     return max(min(shutil.get_terminal_size().columns - 1, _WIDEST), 30)
 
 
@@ -89,7 +89,9 @@ def _plain(text: str, **look: Any) -> str:
 
 def _prose(text: str, label: str = "", **look: Any) -> Iterator[str]:
     for paragraph in (label + text).splitlines() if text else ():
-        wrapped = textwrap.wrap(paragraph, _width(), subsequent_indent="  ", break_on_hyphens=False)
+        wrapped = textwrap.wrap(
+            paragraph, screen_width(), subsequent_indent="  ", break_on_hyphens=False
+        )
         yield from (_plain(line, **look) for line in wrapped)
 
 

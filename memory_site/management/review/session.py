@@ -1,5 +1,6 @@
 """Go through a queue with the review page's keys."""
 
+import textwrap
 from collections import deque
 from collections.abc import Callable
 from functools import partial
@@ -11,7 +12,7 @@ from contexts.content import clean_verbatim, parse_content, redaction_notice
 from contexts.errors import UserError
 from contexts.values import CONTENT_FIELDS, Names
 from mcp_bridge.tools.arguments import listed
-from memory_site.management.review.card import Card
+from memory_site.management.review.card import Card, screen_width
 from memory_site.management.review.keyboard import ENTER, ESCAPE, read_key, read_line
 from memory_site.management.review.queues import Queue
 
@@ -172,7 +173,9 @@ def _say(text: str, colour: str | None = None) -> None:
 
 
 def _choose(labels: list[str], keys: set[str]) -> str:
-    click.secho(" · ".join(labels), bold=True)
+    # No-break spaces keep each key with its label.
+    legend = " · ".join(label.replace(" ", "\xa0") for label in labels)
+    click.secho(textwrap.fill(legend, screen_width()).replace("\xa0", " "), bold=True)
     return read_key(keys)
 
 
