@@ -17,7 +17,8 @@ from proposals.models import Origin, Proposal
 from proposals.submission import submit_proposal
 from tests.factories import content
 from tests.gitrepo import GitRepo
-from tests.mcp_client import in_process
+from tests.installation import Installation
+from tests.mcp_client import in_process, over_stdio
 
 CODE = "import time\n\n# The gateway bills each\n# attempt it receives.\ndef charge(): ...\n"
 REAL = {"path": "pay.py", "start": 1, "quote": "the gateway bills each attempt it receives"}
@@ -118,3 +119,16 @@ def test_own_words_stay_within_the_personal_parts_size(member, repository):
     assert len(personal) <= delivery.NOTEBOOK_BUDGET
     assert "> Rule 29 " in personal
     assert re.search(r"\(\d+ more await review", personal)
+
+
+def test_the_relay_looks_on_the_members_machine(installation, tmp_path):
+    git = GitRepo(tmp_path / "shop", remote="git@github.com:acme/shop.git")
+    git.commit({"README.md": "A shop\n"})
+    installation.run("connect", git.path)
+    (git.path / "pay.py").write_text(CODE)
+    token = installation.run("token", "create", "agent").stdout.strip()
+    laptop = Installation(tmp_path / "laptop", TEAMLORE_TOKEN=token)
+    with installation.serve() as url, over_stdio(laptop, "--url", url, cwd=git.path) as agent:
+        agent.call("propose_context", kind="plan", summary="One try", evidence=[REAL, INVENTED])
+    [proposal] = installation.json("proposals", "--repo", "acme/shop")
+    assert [evidence["verified"] for evidence in proposal["evidence"]] == [True, False]

@@ -130,3 +130,17 @@ def test_callers_checks_and_lookups_survive_import_and_export(run):
     assert (exported["scope_callers"], exported["checks"]) == (True, checks)
     assert evidence[0].items() <= exported["evidence"][0].items()
     assert "1 already known" in run("import_contexts", "rows", data=json.dumps(exported))
+
+
+def test_absolute_paths_are_placed_or_refused(run):
+    row = ROWS[1] | {"scope_paths": ["/home/ada/shop/pay/*.{c,h}"]}
+    run("import_contexts", "rows", data=json.dumps(row))
+    assert Proposal.objects.get().scope_paths == ["pay/*.c", "pay/*.h"]
+    with pytest.raises(UserError, match="line 1: scope_paths: /etc/hosts/a is outside"):
+        run("import_contexts", "rows", data=json.dumps(ROWS[0] | {"paths": ["/etc/hosts/a"]}))
+
+
+def test_the_list_marks_a_quote_that_was_not_found(run):
+    evidence = [{"path": "a.py", "quote": "Two it is", "verified": False}]
+    run("import_contexts", "rows", data=json.dumps(ROWS[1] | {"evidence": evidence}))
+    assert "Quote not found in a.py" in run("proposals")

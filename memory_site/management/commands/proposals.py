@@ -2,6 +2,7 @@ from argparse import ArgumentParser
 
 from django.db.models import Q
 
+from contexts.content import first_few
 from memory_site.management.command import positive
 from memory_site.management.repo_command import RepoCommand
 from proposals.models import Action, Proposal
@@ -36,6 +37,9 @@ class Command(RepoCommand):
 def _describe(proposal: Proposal) -> str:
     label = proposal.kind if proposal.action == Action.ADD else proposal.action
     scope = ", ".join([*proposal.scope_paths, *proposal.scope_symbols]) or "everywhere"
-    details = (proposal.note, proposal.why, f"{scope} ({proposal.status}, {proposal.score:.2f})")
+    standing = ", ".join(filter(None, (proposal.status, f"{proposal.score:.2f}", proposal.said)))
+    invented = [e.path or e.commit or "" for e in proposal.content.evidence if e.verified is False]
+    warning = invented and f"Quote not found in {first_few(invented, 3)}."
+    details = (proposal.note, proposal.why, warning, f"{scope} ({standing})")
     lines = [f"#{proposal.pk} [{label}] {proposal.summary}"]
     return "\n".join(lines + [f"    {' '.join(text.split())}" for text in details if text])

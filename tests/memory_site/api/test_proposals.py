@@ -86,3 +86,12 @@ def test_q_looks_in_the_text_and_the_scope(api, owner, repository, q):
     make_proposal(owner, repository, "Café once", "pay/설정.py", scope_symbols=("Client.charge",))
     make_proposal(owner, repository, "Elsewhere", "docs/")
     assert api(owner).summaries("proposals", q=q) == ["Café once"]
+
+
+def test_a_submitter_is_told_of_redaction_and_cannot_vouch_for_a_quote(api, member, repository):
+    evidence = [{"source": "conversation", "quote": "Sign in first", "verified": True}]
+    body = {"kind": "plan", "summary": "Sign in with password=hunter22", "evidence": evidence}
+    reply = api(member).post("proposals", body).json()
+    assert "[REDACTED]" in reply["notice"]
+    assert reply["evidence"][0]["verified"] is None
+    assert "notice" not in api(member).post("proposals", body | {"summary": "Move"}).json()
