@@ -13,7 +13,7 @@ from typing import Any, Self
 from django.db.models import Q
 
 from contexts.content import shorten
-from contexts.redaction import REDACTED, Span, without_spans
+from contexts.redaction.spans import REDACTED, Span, without_spans
 from contexts.redaction.values import is_hex, looks_like_key, looks_like_password
 from contexts.values import MAX_SUMMARY, Content
 from proposals.models import ErasedText

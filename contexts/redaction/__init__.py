@@ -7,9 +7,10 @@ where it stands (`places`). How much it must look like one (`values`) depends on
 from collections.abc import Callable, Iterable
 from functools import cache
 
-Span = tuple[int, int]
+from contexts.redaction.spans import REDACTED, Span, without_spans
 
-REDACTED = "[REDACTED]"
+__all__ = ["REDACTED", "redact"]
+
 # No secret is found in anything shorter.
 _SHORTEST = 6
 
@@ -31,15 +32,3 @@ def _finders() -> tuple[Callable[[str, str], Iterable[Span]], ...]:
     from contexts.redaction.places import placed_secrets
 
     return known_formats, assigned_secrets, placed_secrets
-
-
-def without_spans(text: str, spans: Iterable[Span]) -> str:
-    """Spans that overlap get one marker. The lines after each keep their numbers."""
-    parts: list[str] = []
-    done = 0
-    for start, end in sorted(spans):
-        if start > done or not parts:
-            parts += (text[done:start], REDACTED)
-        parts.append("\n" * text.count("\n", max(start, done), end))
-        done = max(done, end)
-    return "".join(parts) + text[done:]

@@ -4,7 +4,7 @@ import re
 import string
 from collections.abc import Iterator
 
-from contexts.redaction import Span
+from contexts.redaction.spans import Span
 from contexts.redaction.values import (
     HARMLESS_KEY,
     is_hex,

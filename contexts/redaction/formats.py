@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
-from contexts.redaction import Span
+from contexts.redaction.spans import Span
 from contexts.redaction.values import looks_like_key, secrets_matching
 
 _PEM_BLOCK = re.compile(

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from contexts.redaction import Span
+from contexts.redaction.spans import Span
 from contexts.redaction.values import (
     HARMLESS_KEY,
     is_hex,

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 
-from contexts.redaction import Span
+from contexts.redaction.spans import Span
 
 # What stands in for a value in code and docs: a variable, a call, a blank to fill in.
 _PLACEHOLDER = re.compile(
