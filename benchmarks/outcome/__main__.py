@@ -40,11 +40,7 @@ def prepare(folder: Path, repo: str, clone: Path) -> None:
         run(["git", "clone", "--quiet", clone, folder / arm / "checkout"], teamlore.env)
     checkout = folder / "teamlore/checkout"
     teamlore.run("connect", checkout, "--name", repo)
-    mined = [
-        row
-        for status in ("pending", "backlog")
-        for row in json.loads(teamlore.run("proposals", "--status", status, "--json", cwd=checkout))
-    ]
+    mined = json.loads(teamlore.run("proposals", "--limit", APPROVED, "--json", cwd=checkout))
     own = [rule for rule in rows(RULES) if tasks()[rule["id"]]["repo"] == repo]
     others = rows(RULES.with_name(f"others-{folder.name}.jsonl"))
     distinct = {row["summary"]: row for row in (*own, *others, *mined)}

@@ -19,7 +19,7 @@ from typing import Any
 from benchmarks.harness import environment
 
 TASKS = Path(__file__).with_name("tasks.jsonl")
-HOOK_SETTINGS = ".claude/settings.local.json"
+HOOK_SETTINGS = ".claude/settings.json"
 
 
 def tasks() -> dict[int, dict[str, Any]]:
