@@ -8,7 +8,6 @@ import socket
 import stat
 import threading
 import time
-import uuid
 from concurrent.futures import ThreadPoolExecutor
 from copy import copy
 from pathlib import Path
@@ -26,28 +25,13 @@ from tests.mcp_bridge.laptop import (
     announced,
     hook,
     laptop,
-    load_knowledge,
     read_payload,
     run_mcp,
-    shop,
 )
 from tests.meaning import model_folder
 
 # The hook then cannot answer by itself.
 BARE = "sys.modules.update(dict.fromkeys(['json', 'typing', 'pathlib', 'django']))"
-
-
-@pytest.fixture(scope="module")
-def world(tmp_path_factory, _migrated_home):
-    folder = tmp_path_factory.mktemp("channel")
-    machine, repo = laptop(folder, _migrated_home), shop(folder)
-    load_knowledge(machine, repo)
-    return machine, repo
-
-
-@pytest.fixture
-def session():
-    return uuid.uuid4().hex
 
 
 def test_run_mcp_answers_hooks_over_a_private_socket_until_it_ends(world, session):

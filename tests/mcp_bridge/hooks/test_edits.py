@@ -7,7 +7,7 @@ from contextlib import ExitStack
 import pytest
 
 from mcp_bridge.hooks import MARKER
-from tests.mcp_bridge.laptop import CENTS, SLOW, hook, laptop, load_knowledge, run_mcp, shop
+from tests.mcp_bridge.laptop import CENTS, SLOW, hook, laptop, run_mcp
 
 RULE = "Times are aware of their zone"
 CALLERS = "Callers pass their own key"
@@ -15,11 +15,9 @@ OLD = "first = utcnow()\n"
 
 
 @pytest.fixture(scope="module")
-def world(tmp_path_factory, _migrated_home):
-    folder = tmp_path_factory.mktemp("violations")
-    machine, repo = laptop(folder, _migrated_home), shop(folder)
+def world(world):
+    machine, repo = world
     repo.commit({"jobs/a.py": OLD})
-    load_knowledge(machine, repo)
     checks = [{"type": "forbid", "pattern": r"utcnow\("}]
     row = {"kind": "convention", "summary": RULE, "scope_paths": ["jobs/"], "checks": checks}
     scope = {"scope_paths": ["pay/client.py"], "scope_symbols": ["charge"], "scope_callers": True}

@@ -2,7 +2,6 @@ import json
 import socket
 import sqlite3
 import subprocess
-import uuid
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -10,21 +9,8 @@ import pytest
 
 from tests.gitrepo import GitRepo
 from tests.installation import free_port
-from tests.mcp_bridge.laptop import CENTS, CHARGE, hook, laptop, load_knowledge, read_payload, shop
+from tests.mcp_bridge.laptop import CENTS, CHARGE, hook, laptop, read_payload, shop
 from tests.mcp_client import over_stdio
-
-
-@pytest.fixture(scope="module")
-def world(tmp_path_factory, _migrated_home):
-    folder = tmp_path_factory.mktemp("hooks")
-    machine, repo = laptop(folder, _migrated_home), shop(folder)
-    load_knowledge(machine, repo)
-    return machine, repo
-
-
-@pytest.fixture
-def session():
-    return uuid.uuid4().hex
 
 
 def test_of_hooks_that_fire_together_one_delivers_and_the_checkout_is_untouched(world, session):
