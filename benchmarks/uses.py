@@ -52,7 +52,10 @@ def served(clone: Path, rows: list[dict[str, Any]]) -> list[bool]:
     symbols = sorted({(row["symbol"], row["home"]) for row in rows})
     with scratch(TEAMLORE_EMBEDDING_MODEL="off") as installation:
         checkout = installation.folder / clone.name
-        run(["git", "clone", "-q", "--shared", clone, checkout], environment())
+        run(["git", "clone", "-q", "--shared", "--no-checkout", clone, checkout], environment())
+        # A clone may lack its large files.
+        patterns = ("/*", "!*.png", "!*.gz")
+        run(["git", "sparse-checkout", "set", "--no-cone", *patterns], environment(), checkout)
         run(["git", "reset", "-q", "--hard", rows[0]["commit"]], environment(), checkout)
         run(["git", "remote", "remove", "origin"], environment(), checkout)
         installation.run("connect", checkout)
