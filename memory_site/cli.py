@@ -54,7 +54,8 @@ def _run(arguments: list[str]) -> None:
         name, arguments = arguments[1], [arguments[1], "--help"]
     asks_for_help = name == "help" or bool({"-h", "--help"} & set(arguments))
     unprepared = name in UNPREPARED or asks_for_help or _uses_team_server(name, arguments)
-    start(web=name not in LEAN, prepare=not unprepared)
+    lists_logins = name == "token" and "list" in arguments
+    start(web=name not in LEAN or lists_logins, prepare=not unprepared)
 
     from django.core.management import get_commands, load_command_class
 
