@@ -5,7 +5,10 @@ from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
 from contexts.models import Context
+from contexts.values import fingerprint
+from ingestion.models.history import StoredCommit
 from proposals.models import Proposal
+from tests.memory_site.test_erasure import everything_stored
 
 FIRST = [(app, "0001_initial") for app in ("contexts", "proposals", "ingestion")]
 
@@ -48,3 +51,26 @@ def test_notes_authors_and_restricted_rules_are_carried_over(old):
     assert proposals[shared.pk].excerpt is None
     for row in (Context.objects.get(), proposals[shared.pk], proposals[recheck.pk]):
         assert [evidence.url for evidence in row.content.evidence] == ["https://a.test/shop/blob/x"]
+
+
+def test_secrets_that_the_first_release_missed_are_redacted(old, settings):
+    here = {"organization": old("contexts.Organization", name="Acme")}
+    secret, commit = "Tr0ub4dor-x91", "9fceb02d0ae598e95dc970b74767f19372d61af8"
+    said = f"Create the role WITH PASSWORD '{secret}'"
+    cited = [{"source": "commit", "commit": commit, "quote": said}]
+    rule = {"kind": "convention", "summary": said, "why": said, "evidence": cited}
+    context = old("contexts.Context", **here, **rule)
+    old("contexts.Revision", context=context, number=1, snapshot=rule, note=said)
+    shown = {"excerpt": {"text": said}, "diff": said, "undo": {"before": {"content": rule}}}
+    old("proposals.Proposal", **here, **rule, **shown, target=context, note=said)
+    history = old("ingestion.History", **here)
+    facts = {"position": 1, "hash": commit, "date": "2026-01-01", "worth": 1, "is_revert": False}
+    old("ingestion.StoredCommit", history=history, **facts, subject="Add a role", body=said)
+    (index := settings.DATA_DIR / "history" / f"{history.pk}-1").mkdir(parents=True)
+
+    migrate()
+    assert secret not in everything_stored() and not index.exists()
+    context, clean = Context.objects.get(), said.replace(secret, "[REDACTED]")
+    assert (context.summary, context.summary_digest) == (clean, fingerprint(clean))
+    assert context.evidence == [cited[0] | {"quote": clean}]
+    assert StoredCommit.objects.values_list("subject", "body").get() == ("Add a role", clean)
