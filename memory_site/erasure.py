@@ -6,9 +6,12 @@ The copies go first, so an erasure that is cut short leaves the item to be erase
 import shutil
 import uuid
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import cache, partial
+from pathlib import Path
 from typing import Any
 
+from django.conf import settings
 from django.db import transaction
 from django.db.models import F, Model, Q, QuerySet
 
@@ -19,6 +22,7 @@ from contexts.store import lock_organization, save_contexts
 from contexts.values import Content, stored_content
 from ingestion.models import History, Trial
 from ingestion.models.history import index_root
+from mcp_bridge.hooks import channel
 from proposals import review
 from proposals.erased_text import Scrubber, remember_erased
 from proposals.models import Mention, Proposal, Reason
@@ -70,6 +74,16 @@ def _erase_copies(
     for history in History.objects.filter(organization=organization):
         is_related = repository is None or history.repository_id in (None, repository)
         _scrub_history(history, Q() if is_related else _holding(keys, "subject", "body"))
+    _delete_hook_copies()
+
+
+def _delete_hook_copies() -> None:
+    """Their copies of uncommitted files and of checks, and events that wait with their text."""
+    for folder in {Path(channel.settings("", home)[0]) for home in ("", str(settings.DATA_DIR))}:
+        for file in (*folder.glob("checking/*"), *folder.glob("*.missed")):
+            # Windows keeps one that a hook has open.
+            with suppress(OSError):
+                file.unlink()
 
 
 def _holding(keys: list[str], *fields: str) -> Q:

@@ -13,6 +13,9 @@ from contexts.values import Evidence, Source
 from ingestion.history.index import searcher_of
 from ingestion.repositories.connect import connect_repository
 from ingestion.scanning.scanner import scan_now
+from mcp_bridge.checking.state import open_session
+from mcp_bridge.hooks import missed
+from mcp_bridge.hooks.payloads import PROMPT, Event
 from memory_site.erasure import erase_context, erase_proposal
 from proposals.review import approve_proposal
 from tests.factories import content, make_context, make_proposal
@@ -83,3 +86,14 @@ def test_copies_made_before_an_upgrade_go_too(transactional_db, owner, repositor
     (copy := settings.DATA_DIR / "before-migration-1.sqlite3").write_text(KEY)
     erase_context(owner, make_context(owner, repository, f"Dump it with {KEY}").pk)
     assert copy.exists() == (connection.vendor != "sqlite")
+
+
+def test_what_hooks_keep_on_this_machine_goes_too(owner, repository, settings):
+    state = settings.DATA_DIR / "hooks"
+    with open_session(state, "one") as store:
+        name = store.keep_copy(KEY.encode())
+    missed.keep(state, Event(PROMPT, "codex", "one", (), f"Dump it with {KEY}"))
+    erase_context(owner, make_context(owner, repository, f"Dump it with {KEY}").pk)
+    assert not list(missed.take(state, "one"))
+    with open_session(state, "one") as store:
+        assert store.copy(name) is None
