@@ -69,8 +69,8 @@ def import_contexts(actor: Actor, data: bytes, locate: Locate, *, approve: bool)
             before = report.added
             made += _store(actor, repository, list(group), approve, report)
             if added := report.added - before:
-                noun = "contexts" if approve else "proposals"
-                actor.audit("imported", f"{added} {noun}", repository)
+                noun = "context" if approve else "proposal"
+                actor.audit("imported", f"{added} {noun}{'s' * (added != 1)}", repository)
         _link_successors(made)
     return report
 

@@ -37,11 +37,18 @@ class Command(command.Command):
         self.print(create_token(self.actor, name, scope, repository, days)[1])
 
     def _list(self) -> None:
-        for token in Token.objects.listed_for(self.actor).order_by("pk"):
+        # Only the web site's apps know of OAuth, and the other verbs start without them.
+        from memory_site.remote_mcp.grants import live_grants
+
+        tokens = Token.objects.listed_for(self.actor).order_by("pk")
+        live = live_grants([token.grant for token in tokens if token.grant])
+        for token in tokens:
             facts = [token.pk, token.name, token.membership, token.scope, token.reach]
             facts.append(f"used {token.last_used_at:%F %R}" if token.last_used_at else "never used")
             if token.expires_at:
                 facts.append(f"{'expired' if token.expired else 'expires'} {token.expires_at:%F}")
+            if token.grant:
+                facts.append("OAuth login" if token.grant in live else "OAuth login, signed out")
             self.print("\t".join(map(str, facts)))
 
     def _revoke(self, name: str) -> None:

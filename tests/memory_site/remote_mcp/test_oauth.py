@@ -6,6 +6,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 from allauth.idp.oidc.models import Token as Issued
+from django.core.management import call_command
 from django.test import Client
 from django.utils import timezone
 
@@ -149,8 +150,13 @@ def test_revoking_ends_the_login_and_its_refresh_token(owner, login):
 
 
 @pytest.mark.parametrize("ending", ["sign out", "lapse", "new password"])
-def test_settings_shows_which_logins_have_ended(owner, login, signed_in, ending):
+def test_lists_show_which_logins_have_ended(owner, login, signed_in, ending, capsys):
+    def listed():
+        call_command("token", "list", user=owner.user.email)
+        return capsys.readouterr().out
+
     tokens = login.tokens()
+    assert listed().endswith("\tOAuth login\n")
     assert "signed out" not in login.browser.get("/admin/settings/").text
     if ending == "sign out":
         for kind in ("access_token", "refresh_token"):
@@ -161,6 +167,7 @@ def test_settings_shows_which_logins_have_ended(owner, login, signed_in, ending)
         owner.user.set_password("another long phrase")
         owner.user.save()
     assert "Expired: signed out" in signed_in(owner).get("/admin/settings/").text
+    assert listed().endswith("\tOAuth login, signed out\n")
 
 
 def test_a_secret_reads_the_same_whether_or_not_a_client_percent_encodes_it(db):
