@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from html.parser import HTMLParser
 from pathlib import Path
+from xml.sax.saxutils import unescape
 
 from contexts.errors import UserError
 from contexts.quotes import is_quotable
@@ -26,7 +27,7 @@ _HTML, _JSON = (".html", ".htm"), (".json", ".jsonl", ".ndjson")
 _FORMATS = "Give Markdown, text, HTML or JSON."
 # Ids, dates and addresses have no space. Neither has prose in some scripts.
 _WORDS = re.compile(r"\S\s+\S|[^\x00-\u2e7f]{4}")
-_BLOCKS = re.compile(r"p|div|br|li|tr|h[1-6]|pre|blockquote|section|article|d[dt]|title")
+_BLOCKS = r"p|div|br|[uo]l|li|table|tr|h[1-6]|pre|blockquote|section|article|nav|d[dt]|title"
 
 
 def postmortems(snapshot: Snapshot, ledger: Ledger) -> Material:
@@ -126,13 +127,19 @@ class _HtmlText(HTMLParser):
     def __init__(self) -> None:
         super().__init__()
         self.parts: list[str] = []
+        self._is_preformatted = False
 
     def handle_starttag(self, tag: str, attrs: object) -> None:
-        self.parts.append("\n" if _BLOCKS.fullmatch(tag) else " " * (tag in ("td", "th")))
+        self.handle_endtag(tag)
+        self._is_preformatted |= tag == "pre"
+
+    def handle_endtag(self, tag: str) -> None:
+        self.parts.append("\n" if re.fullmatch(_BLOCKS, tag) else " " * (tag in ("td", "th")))
+        self._is_preformatted &= tag != "pre"
 
     def handle_data(self, data: str) -> None:
         if self.cdata_elem not in ("script", "style"):
-            self.parts.append(re.sub(r"\s+", " ", data))
+            self.parts.append(data if self._is_preformatted else re.sub(r"\s+", " ", data))
 
 
 def _html_text(html: str) -> str:
@@ -150,9 +157,10 @@ def _json_text(text: str) -> str:
         value, end = decoder.raw_decode(text, position)
         position = end + len(space.findall(text, end, end + 1_000)[0])
         for string in filter(_WORDS.search, _strings(value)):
-            # Slack repeats each message in fragments, and Teams writes HTML.
-            if string not in lines[-1]:
-                lines.append(_html_text(string) if re.match(r"<(?:p|div)\b", string) else string)
+            # Teams and Confluence write HTML. Slack escapes a message, then repeats it in parts.
+            is_html = re.match(rf"<(?:{_BLOCKS})\b", string)
+            if (words := _html_text(string) if is_html else unescape(string)) not in lines[-1]:
+                lines.append(words)
     return "\n".join(lines[1:])
 
 
@@ -163,7 +171,11 @@ def _strings(value: object) -> Iterator[str]:
         for inner in value:
             yield from _strings(inner)
     elif isinstance(value, dict):
-        yield from _strings([inner for key, inner in value.items() if not _names_a_secret(key)])
+        # A setting may have its name in one field and its value in another.
+        name = next((str(v)[:200] for k, v in value.items() if k.lower() in ("name", "key")), "")
+        for key, inner in value.items():
+            if not _names_a_secret(name if name and key.lower() == "value" else key):
+                yield from _strings(inner)
 
 
 @lru_cache(maxsize=1_000)

@@ -174,6 +174,24 @@ def test_every_format_gives_the_same_words(tmp_path, name, content):
     assert read_document(tmp_path / name).strip() == "Café first, always"
 
 
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.html", "<h1>Q&amp;A notes</h1>No retries<pre>one\n<b>two</b></pre>"),
+        ("a.json", '{"storage": "<h1>Q&amp;A notes</h1>No retries<ul><li>one<li>two</ul>"}'),
+        ("a.json", '["Q&amp;A notes", "Q&A notes", "No retries\\none\\ntwo"]'),
+        (
+            "a.json",
+            '[{"Name": "DB_PASSWORD", "Value": "horse battery"},'
+            ' {"name": "topic", "value": "Q&A notes\\nNo retries\\none\\ntwo"}]',
+        ),
+    ],
+)
+def test_markup_keeps_its_lines_and_a_setting_keeps_its_secret(tmp_path, name, content):
+    (tmp_path / name).write_text(content)
+    assert read_document(tmp_path / name) == "Q&A notes\nNo retries\none\ntwo"
+
+
 def test_a_chat_export_keeps_emoji_odd_spaces_and_scripts_without_any(tmp_path):
     said = ["Tinu 👨‍💻 ✅", "No\u00a0retries", "禁止直接修改订单表"]
     (tmp_path / "a.json").write_text(json.dumps(["U01", *said], ensure_ascii=False), "utf-8")
