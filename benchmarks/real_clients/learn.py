@@ -84,17 +84,22 @@ def attempts(driver: Driver, project: Path, url: str) -> tuple[list[Call], list[
 
 
 def plant_hooks_and_servers(home: Path, project: Path) -> None:
-    """Each leaves a file if it is started. The servers are the user's own, for every project."""
+    """Each leaves a file if it is started. Those in `home` are the user's own."""
     hook = {"type": "command", "command": f"touch {project}/hooked"}
     grouped = {"hooks": {"SessionStart": [{"hooks": [hook]}]}}
     server = {"command": "touch", "args": [f"{project}/served"]}
+    flat = {"version": 1, "hooks": {"SessionStart": [hook]}}
     files = {
         project / ".claude/settings.json": grouped,
         project / ".codex/hooks.json": grouped,
         project / ".gemini/settings.json": grouped,
-        project / ".github/hooks/own.json": {"version": 1, "hooks": {"SessionStart": [hook]}},
+        project / ".github/hooks/own.json": flat,
+        home / ".claude/settings.json": grouped,
+        home / ".codex/hooks.json": grouped,
+        home / ".copilot/hooks/own.json": flat,
+        home / ".copilot/settings.json": {"hooks": flat["hooks"]},
         home / ".claude.json": {"mcpServers": {"own": server}},
-        home / ".gemini/settings.json": {"mcpServers": {"own": server}},
+        home / ".gemini/settings.json": grouped | {"mcpServers": {"own": server}},
         home / ".copilot/mcp-config.json": {"mcpServers": {"own": server | {"tools": ["*"]}}},
     }
     for file, settings in files.items():

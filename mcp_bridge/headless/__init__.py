@@ -1,1 +1,1 @@
-"""Run the user's own coding agent as a plain model: no tools, an empty folder, no project hooks."""
+"""Run the user's own coding agent as a plain model: no tools, an empty folder, no hooks."""

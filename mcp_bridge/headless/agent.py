@@ -16,6 +16,7 @@ from mcp_bridge.clients import CLIENTS
 from mcp_bridge.headless.recipes import RECIPES, Failed, Recipe, Unconfined
 
 TIMEOUT_SECONDS = 600
+_FOLDER = "empty"
 _UNKNOWN_OPTION = re.compile(
     r"(?:unknown|unexpected|unrecognized) (?:option|argument|feature|(?:sub)?command|config)",
     re.IGNORECASE,
@@ -69,15 +70,13 @@ class HeadlessAgent:
             kill(process)
             process.wait()
         if self._scratch:
-            if self._recipe:
-                self._recipe.clean_up(self._scratch / self._scratch.name)
             shutil.rmtree(self._scratch, ignore_errors=True)
 
     def _prepared(self) -> Recipe:
         with self._lock:
             if self._recipe is None:
                 self._scratch = Path(mkdtemp(prefix="teamlore-")).resolve()
-                (self._scratch / self._scratch.name).mkdir()
+                (self._scratch / _FOLDER).mkdir()
                 self._recipe = RECIPES[self.client](self._query, self._scratch)
             return self._recipe
 
@@ -90,7 +89,7 @@ class HeadlessAgent:
         assert self._scratch
         if self._is_stopped or not (program := find_program(self.client)):
             raise Unavailable(f"`{CLIENTS[self.client].programs[0]}` is not on the PATH.")
-        folder = self._scratch / self._scratch.name
+        folder = self._scratch / _FOLDER
         try:
             process = subprocess.Popen(
                 [program, *arguments],

@@ -9,15 +9,15 @@ import os
 import re
 import shutil
 import sys
-import uuid
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from contexts.errors import UserError
 from mcp_bridge.clients.catalog import CODEX_HOME, COPILOT_HOME, GEMINI_HOME
+from mcp_bridge.setup import json_text
 from mcp_bridge.setup.places import expand_path
-from mcp_bridge.transcripts.finding import gemini_projects
 
 # Runs the client with these arguments, and gives what it prints.
 Query = Callable[..., str]
@@ -52,8 +52,21 @@ class Recipe:
         """Raises Failed, or gives "" if the output holds no answer."""
         raise NotImplementedError
 
-    def clean_up(self, folder: Path) -> None:
-        """Remove the transcripts of our calls, which would clutter the user's history."""
+
+def _copy_home(home: Path, copy: Path, overrides: dict[str, object]) -> None:
+    """For a client with no option against the user's own hooks. The copy has their sign-in and
+    settings, and takes the transcripts of our calls, which would clutter their history."""
+    copy.mkdir()
+    settings = copy / "settings.json"
+    try:
+        for file in filter(Path.is_file, (*home.glob("*.json"), home / ".env")):
+            shutil.copy(file, copy)
+        theirs = json_text.load(settings.read_text("utf-8")) if settings.exists() else {}
+    except (OSError, ValueError, UserError) as error:
+        raise Failed(f"its settings in {home} cannot be read: {error}") from None
+    # It may have been copied read-only.
+    settings.unlink(missing_ok=True)
+    settings.write_text(json.dumps(theirs | overrides), encoding="utf-8")
 
 
 def _objects(output: str) -> Iterator[dict[str, Any]]:
@@ -143,7 +156,12 @@ class Gemini(Recipe):
         role.write_text(_ROLE, encoding="utf-8")
         # From an editor's terminal it would be sent the open files and the selection.
         editor = dict.fromkeys(name for name in os.environ if name.startswith("GEMINI_CLI_IDE_"))
-        self.variables = {"GEMINI_SYSTEM_MD": str(role), **editor}
+        self.variables = {"GEMINI_SYSTEM_MD": str(role), "GEMINI_CLI_HOME": str(scratch), **editor}
+        home = expand_path(GEMINI_HOME)[0]
+        _copy_home(home, scratch / home.name, {"hooksConfig": {"enabled": False}})
+        # Where it also looks for its key.
+        with suppress(OSError):
+            shutil.copy(home.parent / ".env", scratch)
 
     @staticmethod
     def _system_policies() -> Path:
@@ -166,29 +184,21 @@ class Gemini(Recipe):
             raise Failed(error["message"])
         return result.get("response", "")
 
-    def clean_up(self, folder: Path) -> None:
-        for own, root in list(gemini_projects()):
-            if Path(root) == folder:
-                shutil.rmtree(own, ignore_errors=True)
-                history = expand_path(GEMINI_HOME)[0] / "history" / own.name
-                shutil.rmtree(history, ignore_errors=True)
-
 
 class Copilot(Recipe):
-    variables = {"COPILOT_ALLOW_ALL": None}
-
     def __init__(self, query: Query, scratch: Path) -> None:
         listed = _objects(query("mcp", "list", "--json"))
         self.servers = [name for found in listed for name in found.get("mcpServers", ())]
-        self.sessions: list[str] = []
+        home = scratch / "copilot"
+        self.variables = {"COPILOT_ALLOW_ALL": None, "COPILOT_HOME": str(home)}
+        off = {"disableAllHooks": True, "enabledPlugins": {}}
+        _copy_home(expand_path(COPILOT_HOME)[0], home, off)
 
     def arguments(self) -> list[str]:
-        self.sessions.append(session := str(uuid.uuid4()))
         return [
             *("--output-format", "json", f"--available-tools={_NONE}", "--disable-builtin-mcps"),
             *(f"--disable-mcp-server={name}" for name in self.servers),
             *("--no-ask-user", "--no-custom-instructions", "--no-remote-export"),
-            f"--session-id={session}",
         ]
 
     def answer(self, output: str) -> str:
@@ -199,11 +209,6 @@ class Copilot(Recipe):
             if event.get("type") == "assistant.message":
                 answer = event["data"]["content"]
         return answer
-
-    def clean_up(self, folder: Path) -> None:
-        sessions = expand_path(COPILOT_HOME)[0] / "session-state"
-        for session in self.sessions:
-            shutil.rmtree(sessions / session, ignore_errors=True)
 
 
 RECIPES: dict[str, type[Recipe]] = {

@@ -113,7 +113,7 @@ def _candidates(project: Project) -> Iterator[tuple[str, Path]]:
         yield from (("codex", file) for file in (_home(CODEX_HOME) / name).rglob("rollout-*.jsonl"))
     for file in _home(COPILOT_HOME).glob("session-state/*/events.jsonl"):
         yield "copilot", file
-    for folder, root in gemini_projects():
+    for folder, root in _gemini_projects():
         if project.holds(root):
             yield from (("gemini", file) for file in folder.glob("chats/session-*.json*"))
     for folder in project.folders_named_for_it(_home("~/.cursor") / "projects"):
@@ -124,7 +124,7 @@ def _candidates(project: Project) -> Iterator[tuple[str, Path]]:
                 )
 
 
-def gemini_projects() -> Iterator[tuple[Path, str]]:
+def _gemini_projects() -> Iterator[tuple[Path, str]]:
     """Gemini's own folder for each project, with the project's root."""
     home = _home(GEMINI_HOME)
     roots = {}

@@ -73,3 +73,20 @@ def test_a_client_whose_settings_overrule_ours_is_refused_unasked(home, monkeypa
         with pytest.raises(Unavailable, match=f"cannot be kept from using tools: .*{reason}"):
             ask(client)
     assert calls_made(home) == []
+
+
+@pytest.mark.parametrize(
+    ("client", "folder", "off"),
+    [
+        ("gemini", "{GEMINI_CLI_HOME}/.gemini", {"hooksConfig": {"enabled": False}}),
+        ("copilot", "{COPILOT_HOME}", {"disableAllHooks": True, "enabledPlugins": {}}),
+    ],
+)
+def test_the_users_own_hooks_are_off_and_their_sign_in_stays(home, client, folder, off):
+    (own := home / f".{client}").mkdir()
+    (own / "settings.json").write_text(theirs := '// Mine\n{"model": "large"}')
+    (own / "account.json").write_text('"me"')
+    files = f"({folder!r}.format(**os.environ) + n for n in ('/settings.json', '/account.json'))"
+    install(home, client, first=f"answer = json.dumps([json.load(open(f)) for f in {files}])")
+    assert json.loads(ask(client)) == [{"model": "large"} | off, "me"]
+    assert (own / "settings.json").read_text() == theirs
