@@ -74,7 +74,10 @@ class Workbench:
             print("The ticket is still open. Call finish again when you are done.")
             return
         self._git("add", "--all")
-        result = self.state | {"reply": sys.stdin.read(), "diff": self._git("diff", "--cached")}
+        result = self.state | {
+            "reply": sys.stdin.read(),
+            "diff": self._git("diff", "--cached", "--ignore-cr-at-eol"),
+        }
         (self.folder / f"result-{self.state['id']}.json").write_text(json.dumps(result))
         print("Finished.")
 
