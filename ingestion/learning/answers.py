@@ -17,6 +17,7 @@ from ingestion.checks.fixes import borne_out
 from ingestion.learning.calls import Call
 from ingestion.learning.material import Piece
 from ingestion.learning.model import ModelError
+from ingestion.learning.scrutiny import INFERRED, quiet_checks, scrutinised
 from ingestion.miners.code import Code
 from proposals.candidate import Excerpt
 from proposals.lessons import Lesson
@@ -101,6 +102,7 @@ def _verdict(call: Call, piece: Piece, claim: Mapping[str, Any]) -> Verdict:
             raise Unsupported
         mined = piece.proposal.content
         content = _content(call, claim, mined.kind)
+        content = replace(content, checks=quiet_checks(call.layout.snapshot, content))
         stated_in = {evidence.path for evidence in mined.evidence if evidence.start}
         if not content.scope_callers and {*(content.scope_paths or mined.scope_paths)} <= stated_in:
             score *= _NO_NEWS
@@ -127,13 +129,16 @@ def _lesson(call: Call, claim: Mapping[str, Any], score: float) -> Lesson:
         for piece, found in cited
         if piece.said
     )
-    return Lesson(
+    lesson = Lesson(
         replace(content, evidence=evidence),
         score + min(_REPEAT_BONUS * (len(cited) - 1), _MAX_BONUS),
         call.task.source,
         excerpt=_excerpt(call, first, evidence[0]),
         said=said,
     )
+    if call.task.source in INFERRED:
+        return scrutinised(call.layout.snapshot, lesson, [piece for piece, _ in cited])
+    return lesson
 
 
 def _citations(call: Call, claim: Mapping[str, Any]) -> list[tuple[Piece, Evidence]]:

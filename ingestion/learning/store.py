@@ -10,9 +10,10 @@ from contexts.store import lock_organization
 from contexts.values import fingerprint
 from ingestion.learning.answers import Findings
 from ingestion.learning.run import Tally
+from ingestion.learning.scrutiny import without_echoes
 from ingestion.learning.targets import answered_digests, mined_proposals
 from ingestion.models import Answered
-from proposals.lessons import submit_lessons
+from proposals.lessons import Lesson, submit_lessons
 from proposals.queue import admit
 from proposals.submission import rescore_proposal
 
@@ -24,14 +25,16 @@ class DatabaseStore:
         self.repository, self.actor = repository, actor
         self._answered = answered_digests(repository)
         self._created: list[int] = []
+        self._lessons: list[Lesson] = []
 
     def is_answered(self, key: str) -> bool:
         return fingerprint(key) in self._answered
 
     def save(self, findings: Findings, tally: Tally) -> None:
         repository = self.repository
+        lessons = without_echoes(findings.lessons, self._lessons)
         # A kill after this sends the material again, and the same lessons then add nothing.
-        results = submit_lessons(self.actor, repository, findings.lessons, self._created)
+        results = submit_lessons(self.actor, repository, lessons, self._created)
         with transaction.atomic():
             lock_organization(repository.organization_id)
             for proposal, score, content, set_aside in findings.verdicts:
