@@ -52,8 +52,14 @@ class _Fact:
         shared = len(self.words & other.words) / max(len(self.words), len(other.words))
         is_series = self.passage.commit and self.passage.paths[:1] == other.passage.paths[:1]
         needed = _SHARED_WITH_OWN_COMMENT if is_series else _SHARED_BY_LOOKALIKES
-        is_close = shared >= needed or self._goes_with(other)
+        is_close = shared >= needed or self._goes_with(other) or self._answers(other)
         return is_close and not self._differs_from(other)
+
+    def _answers(self, other: "_Fact") -> bool:
+        """They are the two ends of one "keep in sync"."""
+        one, two = self.passage, other.passage
+        are_bound = "binds_others" in one.traits and "binds_others" in two.traits
+        return are_bound and one.path != two.path and {*one.paths} == {*two.paths}
 
     def _goes_with(self, other: "_Fact") -> bool:
         """One is a comment, and the other the commit that wrote it or the line below it."""

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import pairwise, takewhile
+from itertools import takewhile
 
-from ingestion.miners.ranking.cues import words
+from ingestion.miners.line_breaks import ABBREVIATION, unwrapped
 
 # Longer than any single fact; what follows is not read.
 _MAX_LINES = 30
@@ -37,39 +37,7 @@ _CODE_LINE = re.compile(
 )
 _IDEOGRAPH = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]")
 _SENTENCE_END = re.compile(r"`[^`\n]*`|([.!?][\"')]?\s+|[。！？]|\n)")
-_LOWER_OPENING = re.compile(r"(?:this (?:is|will|can|should|way|[a-z]+s)|see|note|also)\b")
-_STATEMENT = re.compile(
-    r"(?:return|import|from|if|elif|else|for|while|const|let|var|def|raise|throw|await)\b"
-    r".*(?:[=(]|\w\.\w|[:;]$| import )"
-    r"|[\w.$@:\[\]-]+(?:\(.*[(){;,]$|\s*=[^=])|[a-z_]+: (?!http)\S+$"
-)
-_CODE_ENDS = ("{", "}", ");", "];")
-_PLAIN_WORD = re.compile(r" [a-z']{2,}(?= [a-z])")
 _ENUMERATOR = re.compile(r"(?<![\w.])[1-5]\. [a-z]")
-_ABBREVIATION = re.compile(r"(?:\b(?:e\.?g|i\.?e|vs|cf|approx|incl|resp|ca|ref|no)|\.\.)$", re.I)
-_OPENERS = words(
-    """The This That These We It If When In For See Note Use Do Don't Otherwise Also So But Since
-    Because However There They To Only Without Ref Fixes Closes A An As On Avoid Make Keep Check
-    Set Add Remove Skip We're It's Some Not No Always Never After Before Once Instead Using
-    Thus Therefore Hence Exclude Ignore Disable Must Need Can't Cannot Prevent Ensure Try Return
-    Those Its Doing Such"""
-)
-_UNFINISHED = words(
-    """a an the and or but of to in on at by for from with without as if when where while that which
-    because since so is are was were be been it we they this these those its their our not no can
-    cannot will would should must may might has have had do does than then into via per like such
-    any all some each only also after before until unless though otherwise why how what whether
-    use using call need needs want make get set"""
-)
-# No sentence ends with one of these.
-_LEADS_ON = words(
-    """a an the and or but of for from with as if when where while which because since is are we
-    they their our than into via like such unless until e.g i.e see use"""
-)
-_CONTINUES = words(
-    """and or but of to in on at by for from with without as that which because since so is are was
-    were be than into via like unless until while where when will would can has have instead"""
-)
 
 
 @dataclass(frozen=True, slots=True)
@@ -184,40 +152,11 @@ def _paragraph(lines: list[str], first: int, heading: str) -> Paragraph | None:
         len(lines) > 1 or len(re.findall(r" [a-z]{2,}(?= [a-z])", lines[0])) < 4
     ):
         return None
-    text = _unwrapped(lines)
+    text = unwrapped(lines)
     bullet = _BULLET.match(text)
     text = text[bullet.end() if bullet else 0 : _MAX_LENGTH]
     last = first + len(lines) - 1
     return Paragraph(first, last, text, heading, bool(bullet), bool(_TAG.match(text)))
-
-
-def _unwrapped(lines: list[str]) -> str:
-    """A line break stays where a sentence seems to start though the last one has no stop."""
-    width = min(90, max((len(line) for line in lines if "://" not in line), default=0))
-    has_stops = any(line[-1] == "." or ". " in line for line in lines)
-    pieces = lines[:1]
-    for before, line in pairwise(lines):
-        pieces += ["\n" if _is_new_remark(before, line, width, has_stops) else " ", line]
-    return "".join(pieces)
-
-
-def _is_new_remark(before: str, line: str, width: int, has_stops: bool) -> bool:
-    first, last = line.partition(" ")[0], before.rpartition(" ")[2]
-    follows_code = is_code(before) and (before[-1] in "){};" or not line[0].islower())
-    if (follows_code or is_code(line)) and not is_unfinished(before):
-        return True
-    if before[-1] in ".!?,:;(-—" or last.lower() in _UNFINISHED or not before[-1].isascii():
-        return False
-    if first.rstrip(":,") in _OPENERS or (first.startswith("http") and first == line):
-        return True
-    if first in _CONTINUES or first[0] in "(-—0123456789":
-        return False
-    return (
-        len(before) + len(first) + 20 < width
-        or (not has_stops and first.isalpha() and first.istitle())
-        or "://" in last
-        or bool(_LOWER_OPENING.match(line))
-    )
 
 
 def sentences(text: str) -> list[str]:
@@ -227,7 +166,7 @@ def sentences(text: str) -> list[str]:
         if end[1] and (
             "\n" in end[1]
             or not (
-                _ABBREVIATION.search(text, max(start, end.start() - 8), end.start())
+                ABBREVIATION.search(text, max(start, end.start() - 8), end.start())
                 or _ENUMERATOR.match(text, max(0, end.start() - 1))
                 or sentence.count("(") > sentence.count(")")
                 or _goes_on(sentence, text[end.end() : end.end() + 1])
@@ -242,18 +181,6 @@ def _goes_on(sentence: str, following: str) -> bool:
     """The stop ends an abbreviation such as "env.", or a name such as Ruby's `empty?`."""
     last = sentence.rstrip().rpartition(" ")[2]
     return following.islower() and (sentence[0].isupper() or len(last) <= 4 or last[-1] in "?!")
-
-
-def is_code(line: str) -> bool:
-    """Commented-out code, as opposed to prose that mentions some."""
-    plain_words = len(_PLAIN_WORD.findall(line))
-    if plain_words > 1 or not line.isascii():
-        return False
-    return bool(_STATEMENT.match(line, 0, 200) or (not plain_words and line.endswith(_CODE_ENDS)))
-
-
-def is_unfinished(text: str) -> bool:
-    return text.rpartition(" ")[2].lower() in _LEADS_ON
 
 
 def word_count(text: str) -> int:

@@ -25,7 +25,7 @@ _BINDS = re.compile(
 # What follows is a place to read more, or where the code came from.
 _CITES = re.compile(r"\b(?:see|cf|e\.g|like|(?:copied|taken|adapted) from|based on)\b.{0,80}", re.I)
 _TELLS_CALLERS = re.compile(
-    r"\bcallers? (?:\w+ )?(?:must|should|needs?|ha(?:s|ve) to|(?:is|are) expected)"
+    r"\bcallers?(?:'s)? (?:[^\s.;]+ ){0,4}(?:must|should|needs?|ha(?:s|ve) to|expected|responsib)"
     r"|\b(?:must|should|has to|needs to) (?:(?:not|never|only|always) )?be (?:called|used|run)\b"
     r"(?! instead| because)|\b(?:before|without) (?:also )?calling (?:this|it)\b"
     r"|(?:^|[.:;,\n] ?)(?:(?:do not|don't|never|always|only) )?(?:use|call|prefer) this\b"
@@ -40,8 +40,13 @@ _PRESCRIBES_USE = re.compile(r"\b(?:use[sd]?|using|call|avoid|instead of|rather 
 _DOC_FOLDER = re.compile(r"(?:dev-?)?docs?|dev|documentation|(?:web)?site|\..+", re.IGNORECASE)
 
 
+def binds_others(text: str) -> bool:
+    """It says that a change here calls for one elsewhere."""
+    return bool(_BINDS.search(text))
+
+
 def speaks_of_other_code(passage: Passage) -> bool:
-    return passage.origin == Origin.DOC or bool(not passage.commit and _BINDS.search(passage.text))
+    return passage.origin == Origin.DOC or (not passage.commit and binds_others(passage.text))
 
 
 def widened(passage: Passage, code: Code) -> Passage:

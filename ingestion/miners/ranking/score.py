@@ -1,4 +1,4 @@
-"""A worded passage's score: the chance that it is approved, lowered if it is not news."""
+"""A worded passage's score: the chance that it is approved, weighted by whether it is news."""
 
 import math
 import re
@@ -9,9 +9,13 @@ from ingestion.miners.ranking.features import FAMILY, states_rule
 from ingestion.miners.ranking.model import Features, log_odds, model
 from ingestion.miners.ranking.passages import Origin, Passage
 from ingestion.miners.wording.statements import Statement
+from proposals.spread import QUEUE_FLOOR
 
-# What a fact is worth to an agent that would have seen it anyway, against one that is news.
+# What a fact is worth to an agent that would have seen it anyway, and to one that would not.
 _WORTH_IF_SEEN = 0.75
+_WORTH_IF_NEWS = 1.2
+# A summary that may not stand alone waits in the backlog, however good its fact.
+_MAX_IF_FLAWED = QUEUE_FLOOR - 0.01
 # "To avoid errors" is not among them: a bare purpose mostly restates the code.
 _GROUNDS = frozenset({"because", "consequence", "so", "sync", "outsider"})
 _LIMITS = frozenset({"inability", "hazard", "platform", "workaround", "outsider", "spec"})
@@ -36,7 +40,11 @@ _PLACE = words(
 def score(passage: Passage, statement: Statement, worth: float) -> float:
     approval = model("approval").chance(approval_features(passage, statement, worth))
     news = model("news").chance(news_features(passage))
-    return approval * (_WORTH_IF_SEEN + (1 - _WORTH_IF_SEEN) * news)
+    # A commit that only says what was done tells little that its code does not.
+    is_bare = passage.origin == Origin.COMMIT and not cues(statement.summary) & STRONG
+    if_news = 1.0 if is_bare else _WORTH_IF_NEWS
+    weighted = approval * (_WORTH_IF_SEEN + (if_news - _WORTH_IF_SEEN) * news)
+    return min(weighted, _MAX_IF_FLAWED if statement.flaws else 1.0)
 
 
 def approval_features(passage: Passage, statement: Statement, worth: float) -> Features:

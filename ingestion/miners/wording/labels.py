@@ -31,7 +31,8 @@ def code_pointed_at(passage: Passage) -> str:
     """The line under a comment, if it is short and whole."""
     code = passage.code.rstrip(" ,;:{")
     is_whole = code.count("(") == code.count(")") and code.count("[") == code.count("]")
-    is_shown = is_whole and 6 < len(code) <= _MAX_NAME and "`" not in code
+    is_telling = len(code) > 6 or code.endswith("()")
+    is_shown = is_whole and is_telling and len(code) <= _MAX_NAME and "`" not in code
     return code if is_shown and "above_comment" not in passage.traits else ""
 
 

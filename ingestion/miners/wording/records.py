@@ -6,7 +6,8 @@ from contexts.content import shorten
 from contexts.values import MAX_SUMMARY, Kind
 from ingestion.miners.commits import REASON_TRAILER
 from ingestion.miners.kinds import kind_of
-from ingestion.miners.prose import is_unfinished, sentences, word_count
+from ingestion.miners.line_breaks import is_unfinished
+from ingestion.miners.prose import sentences, word_count
 from ingestion.miners.ranking.passages import Origin, Passage
 from ingestion.miners.wording.statements import whole_clause, why_of
 from ingestion.miners.wording.tidy import bare, bare_subject, capitalized, plain

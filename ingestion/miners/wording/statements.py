@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from contexts.content import shorten
 from contexts.values import MAX_SUMMARY
-from ingestion.miners.prose import is_code, is_unfinished, word_count
-from ingestion.miners.ranking.cues import STRONG, cues
+from ingestion.miners.line_breaks import doubtful_joins, is_code, is_unfinished
+from ingestion.miners.prose import word_count
+from ingestion.miners.ranking.cues import REASONS, STRONG, cues, tokens
+from ingestion.miners.ranking.features import states_rule
 from ingestion.miners.ranking.model import Model
 from ingestion.miners.ranking.passages import Origin, Passage
-from ingestion.miners.scopes import tells_callers
+from ingestion.miners.scopes import binds_others, tells_callers
 from ingestion.miners.wording.key_sentence import sentence_features, sentences_of
 from ingestion.miners.wording.labels import code_pointed_at, label
 from ingestion.miners.wording.tidy import bare, bare_subject, capitalized, without_marker
@@ -21,20 +23,33 @@ _MIN_CLAUSE_WORDS = 7
 # How much less a sentence is wanted for each of its flaws.
 _FLAW_DISCOUNT = 0.25
 _POINTS = re.compile(
-    r"(?:[^\s`]+ ){0,4}?(?:this|these|those|they|them|their|its?(?!(?:'s| is| was)? \w+ (?:to|that)"
-    r"\b))\b|(?:needed|required|used)\b",
+    r"(?:[^\s`]+ ){0,4}?(?:this|these|those|they|them|their|"
+    r"its?(?!(?:'s| is| was) (?!used)\w+ (?:to|that)\b))\b",
     re.IGNORECASE,
 )
+# One line of code cannot be "these".
+_POINTS_AT_SEVERAL = re.compile(r"(?:\S+ ){0,4}?th[eo]se\b", re.IGNORECASE)
+# It opens with its verb: "Must run first", "Needed for Safari", "Sent by the hook".
+_NO_SUBJECT = re.compile(
+    r"(?:must|should|needs|has to|needed|required|used)\b"
+    r"|(?:[a-z]+[^e]ed|sent|kept) (?:by|on|in|to|for|as|so|here|because|when)\b",
+    re.IGNORECASE,
+)
+# "Prevents overflow" and "Clients reconnect" look alike; naming the code harms neither.
+_MAY_LACK_SUBJECT = re.compile(r"[A-Z][a-z]+[^isu]s (?!(?:are|have|can|must|do|will|of)\b)")
 _CONTINUES = re.compile(
     r"(?:that|otherwise|so|but|and|or|also|then|instead(?! of)|however|therefore|thus|hence|which"
     r"|else|if (?:so|not)|for (?:example|instance)|e\.g|i\.e|in (?:that|particular|other)|such|both"
     r"|as (?:such|a result)|similarly|additionally|same|because(?!.*,)|(?:\S+ ){0,4}the (?:above"
-    r"|former|latter|other|problem|issue|fix)|.*\b(?:th(?:at|is) (?:issue|case|way)|doing so))\b",
+    r"|former|latter|other|problem|issue|fix)|.*\b(?:th(?:at|is) (?:issue|case|way)|doing so)"
+    r"|\w+ that \w+ (?:in|for|to|instead))\b",
     re.IGNORECASE,
 )
 _OF_DEFINITION = re.compile(r"(?:This|It) (?:must|should|function|method|class)\b")
 _REFERS_ON = re.compile(
-    r"\b(?:the following|as follows|below|above|like (?:so|this)|originally|previously)\b|\?$", re.I
+    r"\b(?:the following|as follows|below|above|like (?:so|this)|originally|previously)\b"
+    r"|\?(?: |$)",
+    re.IGNORECASE,
 )
 _CODE_MARKS = re.compile(r"[{}=<>|*#]|\.\.\.|: ")
 _ASIDES = re.compile(r" \((?!not |but |unless |except |only )(?:[^()]|\([^()]*\))*\)")
@@ -44,6 +59,7 @@ _EXPLANATION = re.compile(
     r"(?:[;:]| [-—–]+)\s(?!but\b|unless\b|except\b|however\b|only\b|not\b|.* [-—–]+ )"
     r"|, (?=(?:because|since|so|as|which|otherwise) )|(?<!\bis)(?<!\bnot)(?<!\bfor) (?=because )"
 )
+_STORY = frozenset({"author", "past", "change"})
 _DASH = re.compile(r" [-—–]+ ")
 _CONDITION = re.compile(r"(?:if|when|since|because|while|although|even|as|unless|to)\b[^,]*$", re.I)
 
@@ -62,11 +78,32 @@ class Statement:
 
 
 def best_statement(passage: Passage, key_sentence: Model) -> Statement | None:
-    return max(
-        statements(passage, key_sentence),
-        key=_preference,
-        default=None,
-    )
+    best = max(statements(passage, key_sentence), key=_preference, default=None)
+    return _with_reason(best, passage) if best and "commit_subject" in best.traits else best
+
+
+def _with_reason(subject: Statement, passage: Passage) -> Statement:
+    """A subject says what was done. A sentence of the body follows it, if one says why."""
+    if cues(subject.sentence) & REASONS:
+        return subject
+    _, *body = sentences_of(passage)
+    for index, written in enumerate(body):
+        reason = capitalized(bare(written))
+        summary, named = f"{subject.summary}. {reason}", cues(reason)
+        # Only straight after the subject is "this" the commit.
+        is_first = index == 0 and "later_paragraph" not in passage.traits
+        if (
+            named & (STRONG if is_first else REASONS)
+            and not named & _STORY
+            and (is_first or not _refers_back(reason))
+            and len(summary) <= MAX_SUMMARY
+            and word_count(reason) >= _MIN_CLAUSE_WORDS
+            and _is_prose(reason)
+            and not (written.endswith(":") or is_code(reason) or is_unfinished(reason))
+            and not (_REFERS_ON.search(reason) or _may_run_on(reason, passage))
+        ):
+            return replace(subject, summary=summary, why=why_of(body[:index] + body[index + 1 :]))
+    return subject
 
 
 def _preference(statement: Statement) -> float:
@@ -106,23 +143,31 @@ def _statement(
     )
     # At the start of a comment, or after a definition's description, "this" is the code.
     is_opening = first == 0 or (first == 1 and is_definition and bool(_OF_DEFINITION.match(text)))
-    points_at_code = is_opening and not passage.commit and bool(_POINTS.match(text))
-    prefix = label(text, passage, with_code=points_at_code and not is_definition)
+    is_on_code = is_opening and not passage.commit and passage.origin != Origin.DOC
+    points_at_code = is_on_code and _needs_subject(text)
+    may_lack_subject = is_on_code and bool(_MAY_LACK_SUBJECT.match(text))
+    wants_code = points_at_code or may_lack_subject
+    prefix = label(text, passage, with_code=wants_code and not is_definition)
+    if len(prefix + text) > MAX_SUMMARY and not points_at_code:
+        prefix = label(text, passage)
     if len(prefix + text) > MAX_SUMMARY and passage.origin != Origin.DOC:
         prefix = prefix if len(text) > MAX_SUMMARY or points_at_code else ""
     head = whole_clause(text, MAX_SUMMARY - len(prefix))
     if head is None or (head != text and len(chosen) > 1) or not _is_prose(head):
         return None
-    is_resolved = (
-        points_at_code and bool(prefix) and (is_definition or bool(code_pointed_at(passage)))
+    shows_code = bool((code := code_pointed_at(passage)) and code in prefix)
+    is_resolved = points_at_code and (
+        bool(prefix) if is_definition else shows_code and not _POINTS_AT_SEVERAL.match(text)
     )
+    said = cues(head)
     flaws = {
         "refers_back": refers_back and not (is_resolved or is_subject),
         "refers_on": bool(_REFERS_ON.search(head)) or is_lead_in,
         "no_main_clause": bool(_CONDITION.match(head)) and word_count(head) < 12,
-        "tells_story": bool(
-            cues(head) & ({"author", "past", "change"} if passage.commit else {"author"})
-        ),
+        "tells_story": bool(said & (_STORY if passage.commit else {"author"})),
+        "may_run_on": not is_subject and _may_run_on(head, passage),
+        "no_subject": may_lack_subject and not (passage.symbols or is_definition or shows_code),
+        "leaves_out_point": not passage.commit and _leaves_out_point(head, passage),
     }
     traits = {
         "commit_subject": is_subject,
@@ -144,8 +189,28 @@ def _only_describes(sentence: str, passage: Passage, *, is_first: bool) -> bool:
     return is_first and not cues(sentence) & STRONG
 
 
+def _leaves_out_point(sentence: str, passage: Passage) -> bool:
+    """It gives no rule, limit or reason, while the rest of its passage does."""
+    if "binds_others" in passage.traits and "reaches_named" in passage.traits:
+        return not binds_others(sentence)
+    said = cues(sentence)
+    # A platform's name alone makes no point.
+    if said & STRONG - {"platform"} or states_rule(tokens(sentence), said):
+        return False
+    is_for_callers = "reaches_callers" in passage.traits and tells_callers(sentence, passage)
+    return not is_for_callers and bool(cues(passage.text) & STRONG - said)
+
+
+def _may_run_on(sentence: str, passage: Passage) -> bool:
+    return any(join in sentence for join in doubtful_joins(passage.quote))
+
+
+def _needs_subject(sentence: str) -> bool:
+    return bool(_POINTS.match(sentence) or _NO_SUBJECT.match(sentence))
+
+
 def _refers_back(sentence: str) -> bool:
-    return bool(_POINTS.match(sentence) or _CONTINUES.match(sentence))
+    return _needs_subject(sentence) or bool(_CONTINUES.match(sentence))
 
 
 def _is_prose(text: str) -> bool:

@@ -273,6 +273,15 @@ def test_rewording_does_not_expose_a_secret(repo):
     assert body not in found.content.summary + found.content.why
 
 
+def test_a_doubtful_summary_waits_in_the_backlog(repo):
+    rule = "Never retry a charge, because the bank would take the money twice"
+    repo.commit({"a.py": function(rule)}, "Start")
+    [clear] = mined(repo)
+    repo.commit({"a.py": function(f"{rule}\n    # we tell the customer instead")}, "Add a remark")
+    [doubtful] = mined(repo)
+    assert doubtful.score < QUEUE_FLOOR < clear.score
+
+
 QUEUE_MESSAGE = "Use SQS instead of Redis for jobs\n\nRedis lost jobs, so we must not rely on it."
 QUEUE_CODE = "def push(job):\n    return sqs.send(job, delay=5)\n"
 
@@ -282,7 +291,9 @@ def test_a_commit_is_scoped_to_its_surviving_code_through_a_rename(repo):
     commit = repo.commit({"jobs.py": QUEUE_CODE, "tests/test_jobs.py": "x = 1"}, QUEUE_MESSAGE)
     repo.commit({"jobs.py": None, "queue/jobs.py": QUEUE_CODE}, "Move")
     [found] = mined(repo)
-    assert found.content.summary == "`push`: Use SQS instead of Redis for jobs"
+    assert found.content.summary == (
+        "`push`: Use SQS instead of Redis for jobs. Redis lost jobs, so we must not rely on it"
+    )
     assert found.content.kind == "decision"
     assert (found.content.scope_paths, found.content.scope_symbols) == (
         ("queue/jobs.py",),
@@ -365,7 +376,9 @@ def test_an_attempt_that_came_back_stands_again(repo):
     revert = attempted(repo, "SQS delivered jobs twice, which sent duplicate emails.")
     repo.commit({"jobs.py": QUEUE_CODE}, f"Reapply it\n\nThis reverts commit {revert}.")
     [found] = mined(repo)
-    assert found.content.summary == "`push`: Use SQS instead of Redis for jobs"
+    assert found.content.summary == (
+        "`push`: Use SQS instead of Redis for jobs. Redis lost jobs, so we must not rely on it"
+    )
 
 
 def test_a_revert_of_what_was_later_done_in_other_words_gives_nothing(repo):

@@ -42,6 +42,7 @@ def test_a_remark_on_what_its_siblings_use_too_covers_them(mined, folder, other,
     [
         ("NaiveDateTime", "Use NaiveDateTime for every column, because SQLite drops zones.", True),
         ("Ledger", "Callers must hold the lock, because two writers would clash.", True),
+        ("Ledger", "Callers in a thread must hold the lock, because writers would clash.", True),
         ("_Ledger", "Callers must hold the lock, because two writers would clash.", False),
         ("Ledger", "We avoid slots here, because otherwise pickling would fail.", False),
     ],
@@ -69,6 +70,17 @@ def test_news_ranks_above_the_same_remark_where_it_stands(mined):
     [news] = mined(files)
     [local] = mined({"boot.py": None})
     assert news.score > 1.2 * local.score
+
+
+def test_the_second_end_of_a_keep_in_sync_is_scored_down(mined):
+    found = mined(
+        {
+            "a.py": "# The tag pattern must be kept in sync with b.py, or lookups miss.\nx = 1\n",
+            "b.py": "# If you change how a tag is folded, also update a.py to match.\ny = 1\n",
+        }
+    )
+    first, second = found
+    assert second.score < first.score / 2
 
 
 def test_a_style_guide_gives_its_rules_under_their_headings_for_all_code(mined):

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -64,6 +66,57 @@ def test_the_sentence_with_the_rule_beats_the_description():
     )
 
 
+@pytest.mark.parametrize(
+    ("lines", "count"),
+    [
+        (["Once the till is closed we lock it", "We must never open it again"], 2),
+        (["must run after the copy is made!", "the event would add its own fields first."], 2),
+        (
+            [
+                "The bank only takes whole cents",
+                "Refunds used to be rounded, because the old gateway did not check.",
+            ],
+            2,
+        ),
+        (["We must send every order to the", "A record of the bank, or it is lost."], 1),
+        (["Keep the wrapper, or it breaks on older", "Safari versions."], 1),
+    ],
+)
+def test_a_line_break_ends_a_sentence_only_where_the_layout_says_so(lines, count):
+    [paragraph] = paragraphs(lines)
+    assert len(sentences(paragraph.text)) == count
+
+
+def flaws_of(text, **place):
+    [paragraph] = paragraphs(text.split("\n"))
+    passage = replace(comment(paragraph.text), quote=text, **place)
+    return [option.flaws for option in statements(passage, model("key_sentence"))]
+
+
+def test_lines_that_may_be_two_sentences_are_flawed_unless_their_author_uses_stops():
+    text = "Use a union so that filtering hits the index\nwe need, because a scan is too slow"
+    assert flaws_of(text) == [("may_run_on",)]
+    assert flaws_of(f"{text}.") == [()]
+
+
+def test_a_sentence_that_leaves_the_rule_to_another_is_flawed():
+    text = "Rotate the device token. Lock the row first, because two polls would each mint one."
+    assert flaws_of(text) == [("leaves_out_point",), ()]
+
+
+@pytest.mark.parametrize(
+    "text", ["Must run first, because it opens the till", "Prevents a crash on old printers"]
+)
+def test_a_sentence_without_a_subject_names_its_code_or_is_flawed(text):
+    assert worded(text)[0] == f"`Till.close`, at `flush(cache)`: {text}"
+    assert flaws_of(text) == [()]
+    assert flaws_of(text, code="", symbols=()) != [()]
+
+
+def test_one_line_of_code_is_not_these():
+    assert flaws_of("These keys must stay out, because the token would grow") == [("refers_back",)]
+
+
 CLAIM = "We always send the whole order to the bank at once"
 
 
@@ -86,6 +139,7 @@ def test_markup_markers_and_citations_go():
     assert plain("See :func:`~a.b`, [c](https://x.y/(z)), **d** and {@code e}") == (
         "See `a.b`, c, d and `e`"
     )
+    assert plain("Always, ***always*** lock it") == "Always, always lock it"
     assert bare("TODO(ada): keep it, see https://x.y/1.") == "keep it"
     assert bare_subject("fix(api)!: stop retrying (#12)") == "stop retrying"
 
