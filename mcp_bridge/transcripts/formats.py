@@ -19,23 +19,31 @@ class Typed(NamedTuple):
 
     parts: list[str]
     at: object = None
+    # For a client that may write one message several times.
+    id: str = ""
+    is_queued: bool = False
 
 
 class Reply(NamedTuple):
     text: str
 
 
-class HookText(NamedTuple):
-    """The next message with these words is a hook's."""
+class HookEnd(NamedTuple):
+    """A message with its `text` is the hook's. So is one queued right after an end-of-turn hook."""
 
     text: str
+    moment: str
+
+    @property
+    def ends_turn(self) -> bool:
+        return self.moment != "userPromptSubmitted"
 
 
 class Delegated(NamedTuple):
     """The whole conversation is between agents."""
 
 
-Event = Folder | Typed | Reply | HookText | Delegated
+Event = Folder | Typed | Reply | HookEnd | Delegated
 
 
 def _texts(content: object) -> list[str]:
@@ -104,7 +112,7 @@ def _gemini(record: Record) -> Iterator[Event]:
         ):
             text = "\n".join(_texts(message.get("displayContent") or content))
             typed = text.partition("--- Content from referenced")[0]
-            yield Typed([typed], message.get("timestamp"))
+            yield Typed([typed], message.get("timestamp"), str(message.get("id", "")))
 
 
 def _copilot(record: Record) -> Iterator[Event]:
@@ -112,13 +120,14 @@ def _copilot(record: Record) -> Iterator[Event]:
     if kind in ("session.start", "session.resume", "session.context_changed"):
         yield Folder(data.get("context", data)["cwd"])
     elif kind == "hook.end":
-        yield HookText(data["output"]["reason"])
+        yield HookEnd((data.get("output") or {}).get("reason", ""), data.get("hookType", ""))
     elif record.get("agentId") or data.get("parentToolCallId"):
         return
     elif kind == "assistant.message":
         yield Reply("\n".join(_texts(data["content"])))
     elif kind == "user.message" and data.get("source") in (None, "user"):
-        yield Typed(_texts(data["content"]), record.get("timestamp"))
+        is_queued = data.get("delivery") == "queued"
+        yield Typed(_texts(data["content"]), record.get("timestamp"), is_queued=is_queued)
 
 
 def _cursor(record: Record) -> Iterator[Event]:

@@ -14,7 +14,7 @@ from mcp_bridge.transcripts.formats import (
     Delegated,
     Event,
     Folder,
-    HookText,
+    HookEnd,
     Reply,
     Typed,
 )
@@ -22,7 +22,12 @@ from mcp_bridge.transcripts.formats import (
 # A longer line is a tool's output or an image, and is passed over without being held.
 MAX_LINE = 16_000_000
 # Clients wrap what they add to a message in tags such as <system-reminder> and <hook_context>.
-_ADDED_BLOCK = re.compile(r"<([a-z]+(?:[-_][a-z]+)+)(?: [^<>]{0,200})?>")
+# One with only hyphens, inside a sentence, is the person's own markup: <date-picker>.
+_ADDED_BLOCK = re.compile(
+    r"(?:^[ \t]{0,20}|(?<=>)|(?=<[a-z-]{0,40}(?:_|system|hook)))"
+    r"<([a-z]+(?:[-_][a-z]+)+)(?: [^<>]{0,200})?>",
+    re.MULTILINE,
+)
 
 
 class Message(NamedTuple):
@@ -72,6 +77,7 @@ class Reader:
 
     def _messages(self, stream: IO[bytes]) -> Iterator[Message]:
         is_here, reply, hook_text = True, "", ""
+        follows_hook, ids = False, set()
         for event, start, end in self._events(stream, self.start):
             if isinstance(event, Folder):
                 is_here = self._is_here(event)
@@ -79,13 +85,16 @@ class Reader:
                 reply = ""
             elif isinstance(event, Reply) and event.text.strip():
                 reply, self.resume_at = event.text, start
-            elif isinstance(event, HookText):
-                hook_text = event.text.strip()
-            elif isinstance(event, Typed):
+            elif isinstance(event, HookEnd):
+                hook_text = event.text.strip() or hook_text
+            elif isinstance(event, Typed) and not (event.is_queued and follows_hook):
                 text = "\n".join(map(_without_added_blocks, event.parts)).strip()
-                if text and text != hook_text and MARKER not in text[:100]:
+                is_new = not event.id or (event.id, text) not in ids
+                if text and is_new and text != hook_text and MARKER not in text[:100]:
+                    ids.update([(event.id, text)] if event.id else ())
                     yield Message(text, reply, _time(event.at), end)
                     reply, self.resume_at = "", end
+            follows_hook = isinstance(event, HookEnd) and event.ends_turn
 
     def _events(self, stream: IO[bytes], position: int) -> Iterator[tuple[Event, int, int]]:
         """Each with the start and end of its line. A line that makes no sense is skipped."""

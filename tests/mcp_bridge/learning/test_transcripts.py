@@ -126,3 +126,32 @@ def test_no_line_stops_the_reading(home, checkout, client, records):
         assert "First" in typed(checkout)
     finally:
         file.unlink()
+
+
+def test_markup_inside_a_sentence_is_the_persons_own(home, checkout):
+    said = "Wrap it as <date-picker>the day</date-picker> here"
+    added = "<system-reminder>A</system-reminder>\n<agent-note>B</agent-note>"
+    converse(home, "claude-code", checkout, f"{said} {added}")
+    assert typed(checkout) == [said]
+
+
+def test_a_message_that_gemini_writes_again_is_read_once(home, checkout):
+    message = {"id": "1", "type": "user", "content": "No cron"}
+    append(converse(home, "gemini", checkout), message, message, message | {"id": "2"})
+    assert typed(checkout) == ["No cron"] * 2
+
+
+def test_what_copilot_queues_right_after_a_stop_hook_is_not_the_persons(home, checkout):
+    def ended(moment):
+        return {"type": "hook.end", "data": {"hookType": moment}}
+
+    def message(text, delivery):
+        return {"type": "user.message", "data": {"content": text, "delivery": delivery}}
+
+    append(
+        converse(home, "copilot", checkout),
+        *(ended("agentStop"), message("Run the tests", "queued")),
+        *(ended("agentStop"), message("No cron", "idle")),
+        *(ended("agentStop"), ended("userPromptSubmitted"), message("No mocks", "queued")),
+    )
+    assert typed(checkout) == ["No cron", "No mocks"]
