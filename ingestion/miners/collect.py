@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Collection, Iterator
 
+from contexts.marked_blocks import blank_blocks
 from ingestion.miners.code import Code
 from ingestion.miners.comments import comment_passages
 from ingestion.miners.docs import doc_passages
 from ingestion.miners.files import is_doc, is_example, is_generated, is_postmortem, is_test_material
 from ingestion.miners.ranking.passages import Passage
 from ingestion.miners.written import is_written_on_purpose
-from ingestion.rulefiles.blocks import blank_blocks
 from ingestion.syntax import outline
 
 Progress = Callable[[int, int], None]

@@ -9,13 +9,13 @@ from functools import cached_property
 from pathlib import Path
 
 from contexts.errors import Conflict, UserError
+from contexts.marked_blocks import EXPORTED_PREFIX, blank_blocks, find_block, with_block
 from contexts.values import Source
-from ingestion.rulefiles.blocks import blank_blocks, find_block, with_block
 from ingestion.rulefiles.formats import AGENTS, CLAUDE, FORMATS, GEMINI, RuleFormat, format_of
 from mcp_bridge.clients import RULE_FORMATS
 from mcp_bridge.rule_export.knowledge import Item, Knowledge
 from mcp_bridge.rule_export.rendering import render_section, render_within
-from mcp_bridge.rule_export.scoped import PREFIX, divide, entries_of
+from mcp_bridge.rule_export.scoped import divide, entries_of
 from mcp_bridge.setup.files import newline_of, read_exactly, write_exactly
 
 BLOCK = "rules"
@@ -110,7 +110,8 @@ class Export:
                 files.append((f"{folder}/{stem}{ending}", front_matter, render_section(texts)))
                 pointer = pointer or (
                     f"More applies to particular paths. If your client has not loaded it, search "
-                    f"`{folder}/{PREFIX}*{ending}` for a file's name or folder before you edit it."
+                    f"`{folder}/{EXPORTED_PREFIX}*{ending}` for a file's name or folder "
+                    "before you edit it."
                 )
         if scoped and not any(rule_format.folders for rule_format in self.formats):
             self.notes.append(f"No client named has path-scoped rules: {len(scoped)} are left out.")
@@ -118,7 +119,7 @@ class Export:
         # These two do not read AGENTS.md beside a file of their own, unless it imports it.
         own = [name for name in CLAUDE.files if (self.root / name).exists()]
         if CLAUDE in self.formats and own and not any(map(self._leads_to_agents, own)):
-            yield self._general(f"{CLAUDE.folders[0]}/{PREFIX}general.md", CLAUDE, "")
+            yield self._general(f"{CLAUDE.folders[0]}/{EXPORTED_PREFIX}general.md", CLAUDE, "")
         if GEMINI in self.formats and not self._leads_to_agents("GEMINI.md"):
             yield self._general("GEMINI.md", GEMINI, pointer)
         yield from files
@@ -175,7 +176,7 @@ class Export:
         for rule_format in FORMATS:
             for folder in rule_format.folders:
                 for file in sorted(
-                    (self.root / folder).glob(f"{PREFIX}*{rule_format.suffixes[0]}")
+                    (self.root / folder).glob(f"{EXPORTED_PREFIX}*{rule_format.suffixes[0]}")
                 ):
                     yield f"{folder}/{file.name}"
 
@@ -200,7 +201,7 @@ class Export:
         if front_matter:
             rest = _FRONT_MATTER.sub("", after).lstrip("\r\n")
             after = f"{front_matter}\n".replace("\n", newline_of(before)) + rest
-        left = _FRONT_MATTER.sub("", after) if PREFIX in name else after
+        left = _FRONT_MATTER.sub("", after) if EXPORTED_PREFIX in name else after
         if not left.strip() and not (self.root / name).is_symlink():
             return FileChange(name, "remove", "")
         return (

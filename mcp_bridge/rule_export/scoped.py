@@ -7,13 +7,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from contexts.marked_blocks import EXPORTED_PREFIX
 from contexts.scope import is_glob
 from contexts.values import fingerprint
 from ingestion.rulefiles.globs import glob_of
 from mcp_bridge.rule_export.knowledge import Item
 from mcp_bridge.rule_export.rendering import render_item
 
-PREFIX = "teamlore-rules-"
 # Beyond this many different scopes, those in one folder share a file.
 MAX_GROUPS = 100
 _MAX_GLOBS_LENGTH = 1_000
@@ -58,7 +58,7 @@ def divide(entries: Sequence[Entry], limit: int) -> Iterator[tuple[str, list[str
         for number, part in enumerate(_parts(group, limit - _OVERHEAD), 1):
             globs = sorted({glob for entry in part for glob in entry.globs})
             ending = f"-{number}" if number > 1 else ""
-            yield f"{PREFIX}{name}{ending}", globs, [entry.text for entry in part]
+            yield f"{EXPORTED_PREFIX}{name}{ending}", globs, [entry.text for entry in part]
 
 
 def _groups(entries: Sequence[Entry]) -> dict[str, list[Entry]]:

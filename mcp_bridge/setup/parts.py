@@ -7,7 +7,7 @@ takes itself out. Text that is right already comes back as it is.
 from dataclasses import dataclass
 from pathlib import Path
 
-from ingestion.rulefiles.blocks import find_block, with_block
+from contexts.marked_blocks import find_block, with_block
 from mcp_bridge.clients import Client
 from mcp_bridge.setup.hooks_part import HooksPart
 from mcp_bridge.setup.launch import Launch

@@ -11,10 +11,10 @@ from markdown_it import MarkdownIt
 
 from contexts import services
 from contexts.errors import UserError
+from contexts.marked_blocks import blank_blocks, with_block
 from contexts.models import Context, Freshness
 from contexts.scope import covers
 from ingestion.repositories.connect import connect_repository
-from ingestion.rulefiles.blocks import blank_blocks, with_block
 from ingestion.scanning.scanner import scan_now
 from mcp_bridge.rule_export.export import Export
 from mcp_bridge.rule_export.knowledge import Knowledge

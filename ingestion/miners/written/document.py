@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from functools import cache, cached_property
 from typing import TYPE_CHECKING, Literal
 
+from contexts.marked_blocks import blank_blocks
 from ingestion.miners.written.markup import as_markdown
-from ingestion.rulefiles.blocks import blank_blocks
 from ingestion.rulefiles.globs import Fields, field_text, read_front_matter
 
 if TYPE_CHECKING:

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ingestion.rulefiles.blocks import DamagedBlock, blank_blocks, find_block, with_block
+from contexts.marked_blocks import DamagedBlock, blank_blocks, find_block, with_block
 
 written = st.builds(
     lambda mark, lines, newline: mark + newline.join(lines),

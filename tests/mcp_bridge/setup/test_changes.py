@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ingestion.rulefiles.blocks import blank_blocks
+from contexts.marked_blocks import blank_blocks
 from mcp_bridge.clients import CLIENTS
 from mcp_bridge.setup import json_text, toml_text
 from mcp_bridge.setup.changes import make_changes
