@@ -129,7 +129,7 @@ class Evaluation:
         elif check.type == CheckType.KEEP:
             found = list(self._removals(rule, check, files))
         else:
-            found = list(_additions(rule, check, files))
+            found = list(self._additions(rule, check, files))
         if found and not self._changes_any(check.with_paths):
             yield from found
 
@@ -137,20 +137,19 @@ class Evaluation:
         paths = (p for change in self._changes.values() for p in {change.path, change.old_path})
         return bool(scopes) and any(covers(scope, path) for path in paths for scope in scopes)
 
+    def _additions(self, rule: Rule, check: Check, files: list[ChangedFile]) -> Iterator[Violation]:
+        # Until a move is staged, git shows a deleted file and a new one.
+        deleted = (file for file in self._changes.values() if file.is_emptied)
+        scopes = rule.paths_of(check)
+        for file, hit in _unmoved(check, files, deleted):
+            # A file that is renamed out of a folder leaves its checks, but not one that they name.
+            if file.old_path in (file.path, *scopes) or any(covers(s, file.path) for s in scopes):
+                yield _at(hit, rule, check, file.path)
+
     def _removals(self, rule: Rule, check: Check, files: list[ChangedFile]) -> Iterator[Violation]:
-        versions = {_versions(check, file.before, file.after): file for file in files}
-        watched = set(versions)
-        if not unpaired(list(versions), any_text=True):
-            return
-        # It may have moved to a file that the check does not look at.
-        others = set(self._changes.values()) - set(files)
-        for file in (file for file in self._changes.values() if file in others):
-            versions[_versions(check, file.before, file.after)] = file
-        for found, hit in unpaired(list(versions), any_text=True):
-            if found in watched:
-                file = versions[found]
-                excused = _excuses_file(file, rule)
-                yield Violation(rule, check, file.path, None, hit.shown, hit.first + 1, excused)
+        for file, hit in _unmoved(check, files, self._changes.values()):
+            excused = _excuses_file(file, rule)
+            yield Violation(rule, check, file.path, None, hit.shown, hit.first + 1, excused)
 
 
 def _present(entries: Sequence[Entry], texts: Iterable[Text]) -> list[Entry]:
@@ -161,20 +160,23 @@ def _present(entries: Sequence[Entry], texts: Iterable[Text]) -> list[Entry]:
     return [entry for entry in entries if entry[1].pattern in found]
 
 
-def _additions(rule: Rule, check: Check, files: list[ChangedFile]) -> Iterator[Violation]:
-    versions = {_versions(check, file.after, file.before): file for file in files}
-    scopes = rule.paths_of(check)
+def _unmoved(
+    check: Check, files: list[ChangedFile], others: Iterable[ChangedFile]
+) -> list[tuple[ChangedFile, Hit]]:
+    """The matches that `files` gain or, for `keep`, lose. A move may involve `others` too."""
     # For `together`, another name or value that matches is what asks for the other file.
-    for found, hit in unpaired(list(versions), any_text=check.type == CheckType.FORBID):
-        file = versions[found]
-        # A file that is renamed out of a folder leaves its checks, but one that they name does not.
-        if file.old_path in (file.path, *scopes) or any(covers(s, file.path) for s in scopes):
-            yield _at(hit, rule, check, file.path)
+    any_text = check.type != CheckType.TOGETHER
+    watched = {_versions(check, file): file for file in files}
+    found, seen = unpaired(list(watched), any_text=any_text), set(files)
+    if found and (more := [_versions(check, file) for file in others if file not in seen]):
+        found = unpaired([*watched, *more], any_text=any_text)
+    return [(watched[versions], hit) for versions, hit in found if versions in watched]
 
 
-def _versions(check: Check, text: Text, other: Text) -> Versions:
-    hits = (side.matches(check.pattern, check.unless) for side in (text, other))
-    return Versions(text, other, *hits)
+def _versions(check: Check, file: ChangedFile) -> Versions:
+    is_keep = check.type == CheckType.KEEP
+    sides = (file.before, file.after) if is_keep else (file.after, file.before)
+    return Versions(*sides, *(side.matches(check.pattern, check.unless) for side in sides))
 
 
 def _at(hit: Hit, rule: Rule, check: Check, path: str) -> Violation:

@@ -10,6 +10,7 @@ from string import ascii_letters, digits
 from typing import NamedTuple
 
 from contexts.checks.patterns import compile_pattern
+from contexts.marked_blocks import blank_blocks
 
 MAX_MATCHES = 10_000
 _SHOWN_BYTES = 300
@@ -146,8 +147,11 @@ class Hit(NamedTuple):
 
 
 def read_text(content: bytes | None) -> Text | None:
-    """None for a binary file too."""
-    return None if content is None or b"\0" in content else Text(content)
+    """None for a binary file too. Exported rules are left out, as they quote what they forbid."""
+    if content is None or b"\0" in content:
+        return None
+    text = content.decode(errors="surrogateescape")
+    return Text(blank_blocks(text).encode(errors="surrogateescape"))
 
 
 class ChangedFile:
@@ -164,6 +168,10 @@ class ChangedFile:
     @cached_property
     def new_text(self) -> Text | None:
         return read_text(self._read_after())
+
+    @property
+    def is_emptied(self) -> bool:
+        return self.new_text is not None and not self.new_text.content
 
     def sides(self, *, old: bool = True, new: bool = True) -> Iterator[Text]:
         """Those that can be read. Each is read only when it is reached."""

@@ -6,6 +6,7 @@ from itertools import accumulate, takewhile
 from unicodedata import normalize
 
 from contexts.checks.values import Check, Rule
+from contexts.marked_blocks import EXPORTED_PREFIX
 from contexts.scope import covers, is_glob
 
 Entry = tuple[Rule, Check]
@@ -27,6 +28,8 @@ class CheckIndex:
         self.covering = lru_cache(maxsize=1024)(self._covering)
 
     def _covering(self, path: str) -> list[Entry]:
+        if path.rpartition("/")[2].startswith(EXPORTED_PREFIX):
+            return []
         names = (f"{name}/" for name in normalize("NFC", path).split("/"))
         numbers = {
             number

@@ -7,6 +7,7 @@ from contexts.checks.parsing import parse_checks
 from contexts.checks.texts import ChangedFile
 from contexts.checks.values import Rule
 from contexts.checks.where import CheckIndex
+from contexts.marked_blocks import with_block
 from contexts.scope import covers
 
 FORBID = r"forbid `\bDateTime\(` unless `NaiveOk`"
@@ -223,3 +224,20 @@ def test_a_long_line_is_shown_around_its_match_in_whole_words():
     line = f"a = '{'k' * 400}'; DateTime(); b = '{'s' * 400}'"
     [found] = evaluate(FORBID, {"m.py": ("", line)}).violations
     assert found.text == "'; DateTime(); b = '"
+
+
+def test_a_file_may_move_in_whether_or_not_git_sees_the_rename():
+    check = FORBID + " in db/"
+    assert places(check, {"x.py>db/m.py": (OLD, OLD)}) == []
+    assert places(check, {"x.py": (OLD, ""), "db/m.py": ("", OLD)}) == []
+    assert places(check, {"x.py": (OLD, ""), "db/m.py": ("", OLD + "DateTime(1)")}) == [
+        ("db/m.py", 6)
+    ]
+
+
+def test_exported_rules_do_not_break_themselves():
+    exported = with_block("Notes\n", "rules", "Never DateTime(); always session.commit()")
+    scoped = ".cursor/rules/teamlore-rules-db-4e0b45.mdc"
+    files = {"AGENTS.md": ("", exported + "DateTime(1)\n"), scoped: ("", "globs: DateTime(*")}
+    assert places(FORBID, files) == [("AGENTS.md", 8)]
+    assert places(KEEP, {"AGENTS.md": (exported, "Notes\n")}) == []
