@@ -42,7 +42,7 @@ class Checkout:
         commit = head_commit(self._worktree) or ""
         uncommitted, room = {}, MAX_COPIED_BYTES
         for path in sorted(self.paths_changed_since(commit) - set(edited)):
-            uncommitted[path] = UNKNOWN if self._exists(path) else ABSENT
+            uncommitted[path] = UNKNOWN if self.exists(path) else ABSENT
             is_due = uncommitted[path] == UNKNOWN and room > 0 and is_wanted(path)
             if is_due and (content := self._read_now(path)) is not None:
                 uncommitted[path] = self._store.keep_copy(content)
@@ -54,6 +54,13 @@ class Checkout:
         changes = working_changes(self._worktree, commit, "--no-renames") if commit else []
         return {change.path for change in changes}
 
+    def files_meant(self, path: str, baseline: Baseline) -> list[str]:
+        """The file itself or, for a folder that was removed or moved away, those that it held."""
+        if self.exists(path):
+            return [path]
+        changed = self.paths_changed_since(baseline.commit) | baseline.uncommitted.keys()
+        return sorted(file for file in changed if file.startswith(f"{path}/")) or [path]
+
     def change(self, path: str, version: str) -> ChangedFile:
         return ChangedFile(path, partial(self.read, version), partial(self._read_now, path))
 
@@ -62,7 +69,7 @@ class Checkout:
             return False
         before, now = self.read(version), self._read_now(path)
         if before is None or now is None or not (before or now):
-            return (version == ABSENT and self._exists(path)) or ":" in version
+            return (version == ABSENT and self.exists(path)) or ":" in version
         return Text(before).content != Text(now).content
 
     def reflog_size(self) -> int:
@@ -79,11 +86,11 @@ class Checkout:
         moves = (e.split()[:2] for e, _, action in entries if not action.startswith(_OWN_COMMITS))
         return next(reversed([m[1].decode() for m in moves if m[1:] and m[0] != m[1]]), "")
 
-    def _exists(self, path: str) -> bool:
+    def exists(self, path: str) -> bool:
         return os.path.lexists(self._worktree.root / path)
 
     def _read_now(self, path: str) -> bytes | None:
-        return read_working_file(self._worktree.root, path) if self._exists(path) else b""
+        return read_working_file(self._worktree.root, path) if self.exists(path) else b""
 
     def _read_version(self, version: str) -> bytes | None:
         if ":" not in version:

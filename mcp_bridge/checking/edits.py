@@ -67,16 +67,17 @@ class Edits:
 
     def after_edit(self, paths: Sequence[str]) -> str:
         """`together` waits for the end of the turn, since the other file may be next."""
-        state = self.state
+        state, checkout = self.state, self._checkout
+        paths = [file for path in paths for file in checkout.files_meant(path, state["turn"])]
         for path in paths:
             state["edited"].setdefault(path, state["turn"].version_of(path))
         watched = [path for path in paths if self._index.covering(path)]
         # Most edits violate nothing even when taken alone, which needs no look at the rest.
         found = self._evaluate({path: state["edited"][path] for path in watched}, watched)
         if suspect := {v.path for key, v in found.items() if _is_new_after_edit(key, v, state)}:
-            # Only git knows whether a file that seems new is ignored, or was moved by a script.
-            seems_new = any(not self._checkout.read(state["edited"][path]) for path in suspect)
-            found = self._violations(watched, ask_git=seems_new)
+            # Only git knows whether a file that came or went is ignored, or has moved.
+            stayed = (checkout.exists(p) and checkout.read(state["edited"][p]) for p in suspect)
+            found = self._violations(watched, ask_git=not all(stayed))
         new = {key: v for key, v in found.items() if _is_new_after_edit(key, v, state)}
         state["told"] += new
         self._count(watched, found, together=False)

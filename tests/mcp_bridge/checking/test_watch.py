@@ -1,3 +1,4 @@
+import shutil
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
@@ -161,3 +162,17 @@ def test_without_checks_nothing_is_stored(app, agent):
     agent.watch.before_turn()
     assert agent.edit({REFUND: NEW_MODEL}) == agent.stop() == ""
     assert checks_version(app.owner, app.repository) == "" and not agent.home.exists()
+
+
+def test_removing_a_folder_removes_its_files(app, agent):
+    agent.watch.before_turn()
+    shutil.rmtree(app.git.path / "db")
+    assert "db/store.py:3 removes" in agent.watch.after_tool(["db"])
+    assert "db/store.py:3 removes" in agent.stop()
+
+
+@pytest.mark.parametrize("moved", ["db", "db/store.py"])
+def test_a_move_into_a_folder_removes_nothing(app, agent, moved):
+    agent.watch.before_turn()
+    shutil.move(app.git.path / moved, app.git.path / "app")
+    assert (agent.watch.after_tool([moved]), agent.stop()) == ("", "")
