@@ -1,6 +1,6 @@
 """The contexts that apply to code because it uses their symbols."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -89,18 +89,6 @@ def _targets(
 def _for_dependents(index: StoredIndex, scope: CallerScope) -> Target:
     target = index.target(*scope)
     return target._replace(spellings=index.spellings(target))
-
-
-def files_using(
-    repository: Repository, symbols: Iterable[str], scope_paths: Sequence[str]
-) -> list[str]:
-    """The other files, as of the last scan, that use a symbol that `scope_paths` define."""
-    version = Packages.objects.filter(repository=repository).values_list("version", flat=True)
-    index = stored_index(repository.pk, version.first() or "")
-    targets = Targets((index.target(0, symbol, scope_paths) for symbol in symbols), index.roots)
-    return list(
-        dict.fromkeys(path for path, _ in index.files_using(targets) if path not in scope_paths)
-    )
 
 
 def own_targets(repository: Repository) -> Targets | None:

@@ -30,8 +30,8 @@ _DEFINED = re.compile(
     r"\b(?:class|struct|enum|trait|interface|record|protocol|object|module|defmodule|type|fn|fun"
     rf"|func|function|defp?|define|macro_rules!) ++(?:self\.)?({NAME})"
     # A function that has a type before it, a shell function, and a constant.
-    rf"|[\w>\]*&](?<!\bnew)(?<!\breturn)(?<!\bif)(?<!\bin)[ *&]{1, 9}+(?:\w++::)?({NAME})"
-    r"\([^(){};]*+\)[\w\s,]{0,80}+(?:\{|=>)"
+    rf"|[\w>\]*&](?<!\bnew)(?<!\breturn)(?<!\bif)(?<!\bin)[ *&]{{1,9}}+"
+    rf"(?:\w++::)?({NAME})\([^(){{}};]*+\)[\w\s,]{{0,80}}+(?:\{{|=>)"
     rf"|^({NAME})\(\) *+\{{|\b([A-Z][A-Z\d_]++)(?:: [^=\n]{{1,40}}+)? ?=(?![=>])",
     re.MULTILINE,
 )

@@ -11,6 +11,9 @@ _NOISE = re.compile(
 )
 _FORMATTED = re.compile(r"(?<!\w)(?:[fFtT][rR]?|[rR][fF])\Z")
 _ANNOTATED = re.compile(r"(?:\w:|->) \Z")
+_QUOTED_TYPE = re.compile(
+    r"""['"](?=[^A-Z]*+[A-Z])[\w.]++(?:\[[\w., |]++\])?(?: \| [\w.]++)*+['"]"""
+)
 _FIELD = re.compile(r"\{([^{}:!\n]++)")
 _IMPORT = re.compile(
     r"\n([ \t]*+)(?:from[ \t]+([\w.]++)[ \t]*+)?import\b[ \t]*+(\([^()]*+\)|(?:[^\n\\;]|\\\n)++)"
@@ -27,10 +30,10 @@ def _strip(text: str, facts: Facts) -> str:
             return ""
         if "{" in noise and _FORMATTED.search(text, max(0, start - 2), start):
             return f"({','.join(_FIELD.findall(noise))})"
-        is_type = noise[1:2].isupper() and noise[1:-1].isidentifier()
-        return (
-            noise[1:-1] if is_type and _ANNOTATED.search(text, max(0, start - 3), start) else "''"
+        is_type = _QUOTED_TYPE.fullmatch(noise) and _ANNOTATED.search(
+            text, max(0, start - 3), start
         )
+        return noise[1:-1] if is_type else "''"
 
     def note(found: re.Match[str]) -> str:
         indent, module, names = found.groups()

@@ -126,7 +126,7 @@ class StoredIndex:
         rivals = sorted({other.name.rpartition(".")[0] for other in others})
         return target._replace(owner=owner, language=language, rivals=rivals)
 
-    def files_using(self, targets: Targets, folder: str = "") -> Iterator[tuple[str, Target]]:
+    def files_using(self, targets: Targets, folder: str) -> Iterator[tuple[str, Target]]:
         names = {spelt for target in targets.all for spelt in self._names_of(target)}
         paths = {path for name in names for path in self._mentioning(name, folder)}
         return targets.used_in(self.tree(), sorted(paths)[:MOST_CANDIDATES])

@@ -31,7 +31,8 @@ class Target(NamedTuple):
 
     @property
     def name(self) -> str:
-        return "".join(symbol_parts(self.symbol)[-1:])
+        # Ruby's `save!` and `valid?`, and Rust's macros, are indexed without their mark.
+        return "".join(symbol_parts(self.symbol)[-1:]).rstrip("!?")
 
     @property
     def is_unique(self) -> bool:
@@ -47,9 +48,8 @@ class Target(NamedTuple):
         folders = path.rpartition(".")[0].split("/")
         if language_of(path) == GO or folders[-1] in ("__init__", "index"):
             folders.pop()
-        parts = symbol_parts(self.symbol)
         # Without imports to follow, members are not told from other definitions.
-        parts = parts if language_of(path) in FOLLOWED else parts[-1:]
+        parts = symbol_parts(self.symbol) if language_of(path) in FOLLOWED else (self.name,)
         in_scope = not self.scopes or any(covers(scope, path) for scope in self.scopes)
         return in_scope and same_symbol(parts, (*folders, *names))
 

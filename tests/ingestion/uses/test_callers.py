@@ -8,7 +8,7 @@ from contexts import services
 from contexts.models import Repository
 from contexts.retrieval import Query, answer_json, find_matches
 from ingestion.repositories.locate import Located
-from ingestion.uses.callers import files_using, reach_in
+from ingestion.uses.callers import reach_in
 from mcp_bridge.answers import answer_query
 from tests.ingestion.freshness.conftest import Project
 
@@ -64,7 +64,6 @@ def test_the_disk_counts_at_once_and_the_index_after_a_scan(owner, paylib, rule)
     assert (reached(on_disk=True), reached()) == (["new.py"], ["jobs/nightly.py"])
     paylib.commit(change)
     assert reached() == ["new.py"]
-    assert files_using(paylib.repository, ["Client"], ["src/paylib/client.py"]) == ["new.py"]
     paylib.git.remove("new.py")
     paylib.scan()
     assert reached() == []
@@ -155,3 +154,35 @@ def test_only_who_sees_its_repository_gets_it_elsewhere(
     # What is written into a repository or its pull requests is asked for with no actor.
     assert reach_in(shop.repository, None) is None
     assert find_matches(owner, shop.repository, Query(paths=["a.py"])) == []
+
+
+@pytest.mark.parametrize(
+    ("suffix", "symbol", "definition", "call"),
+    [
+        (
+            "java",
+            "Bank.wireFunds",
+            "class Bank {\n  void wireFunds(int n) {}\n}",
+            "b.wireFunds(1);",
+        ),
+        ("c", "flush_all", "char *flush_all(int fd)\n{\n}", "if (flush_all(1)) {}"),
+        ("cs", "Bank.WireFunds", "public int WireFunds(int n) => n;", "b.WireFunds(1);"),
+        ("sh", "drop_all", "drop_all() {\n}", "drop_all now"),
+        ("rb", "Bank#purge_all!", "class Bank\n  def purge_all!\n  end\nend", "bank.purge_all!"),
+    ],
+)
+def test_other_languages_go_by_a_name_that_is_defined_once(
+    owner, tmp_path, suffix, symbol, definition, call
+):
+    project = Project(owner, tmp_path / "bank", {f"a.{suffix}": definition, f"job.{suffix}": call})
+    rule = project.approve(f"a.{suffix}", symbols=(symbol,), scope_callers=True)
+    assert ask(owner, project, f"job.{suffix}").ids == [rule.pk]
+    project.commit({f"other.{suffix}": definition})
+    assert ask(owner, project, f"job.{suffix}").ids == []
+
+
+def test_a_quoted_annotation_may_be_a_union_or_a_dotted_name(owner, paylib, rule):
+    for annotation in ("Gateway | None", "Optional[Gateway]", "paylib.Gateway"):
+        imports = "import paylib\nfrom paylib import Gateway\n"
+        paylib.git.write({"new.py": f'{imports}def run(g: "{annotation}"):\n    g.charge(1)\n'})
+        assert ask(owner, paylib, "new.py", on_disk=True).ids == [rule.pk], annotation
