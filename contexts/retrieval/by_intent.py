@@ -48,7 +48,8 @@ class Intent:
     """A text that is searched for, analysed once for any number of indexes."""
 
     def __init__(self, text: str, *, by_meaning: bool = True, hurried: bool = False) -> None:
-        self._hurried = hurried
+        """Only a process that is about to end, or to ask again, asks without `by_meaning`."""
+        self._hurried, self._may_build = hurried, by_meaning
         # Whether the model or an index was not ready yet, so that asking again may find more.
         self.is_partial = False
         self.words = search_terms(text)[:_MOST_WORDS]
@@ -71,7 +72,7 @@ class Intent:
         most = _MOST_READ_IN_A_HURRY if self._model else _MOST_READ_FOR_WORDS
         if not index.derived(f"has over {most}", index.rows[most:].exists):
             return True
-        if self._model:
+        if self._may_build:
             self.is_partial = True
             texts.build_in_background(self._model)
         return False

@@ -11,6 +11,7 @@ from contexts.retrieval.indexes import RepositoryIndex, ScopeEntry
 from contexts.retrieval.pathless import broadest_first, rule_matcher
 from contexts.retrieval.query import CheckoutView, ContextMatch, Query
 from contexts.retrieval.ranking import Ranking, narrowest_first
+from contexts.retrieval.without_index import with_most_words
 from contexts.values import Kind
 
 if TYPE_CHECKING:
@@ -46,13 +47,15 @@ class Matching:
         if "." in query.paths:
             scope = repository_wide(index) | scope
         self._scope = scope = self._named_by_caller() | scope
-        if self.intent is None or not self.intent.can_search(index):
-            ranking = narrowest_first(query, scope, with_gone=with_gone)
-        else:
+        more = [pk for pk in scope if pk in query.also]
+        if self.intent and self.intent.can_search(index):
             from contexts.retrieval.selection import select
 
             ranking = select(index, query, self.intent, scope, self._withheld, with_gone=with_gone)
-        more = [pk for pk in scope if pk in query.also] + self._rules_by_words()
+        else:
+            ranking = narrowest_first(query, scope, with_gone=with_gone)
+            more += with_most_words(index, self.intent.words) if self.intent else []
+        more += self._rules_by_words()
         ranking.order = list(
             dict.fromkeys(ranking.order + [pk for pk in more if pk not in query.exclude])
         )

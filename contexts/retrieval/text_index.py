@@ -78,7 +78,7 @@ class TextIndex:
                 self._backlog_worker.start()
             return len(self._waiting)
 
-    def build_in_background(self, model: Model) -> None:
+    def build_in_background(self, model: Model | None) -> None:
         def build() -> None:
             with closing(connection):
                 self.update(model, deadline=0)

@@ -89,3 +89,17 @@ def test_without_tantivy_words_are_stemmed_alike(monkeypatch):
     other = words._stemmer.__wrapped__()
     some = ["retries", "charged", "running", "idempotency", "設定"]
     assert list(map(other, some)) == list(map(usual, some)) != some
+
+
+@pytest.mark.parametrize("by_meaning", [False, True])
+def test_before_a_large_index_is_built_a_prompt_gets_what_has_most_of_its_words(
+    transactional_db, add, ask, monkeypatch, by_meaning
+):
+    monkeypatch.setattr(by_intent, "_MOST_READ_FOR_WORDS", 1)
+    retry = add("Never retry a charge", "pay.py", why="It may have failed only at the gateway.")
+    add("Retries of a failed upload are logged", "upload.py")
+    add("The surcharge for a failed retrial", "fees.py")
+    prompt = {"intent": "retry the failed charges today", "by_meaning": by_meaning, **PROMPT}
+    first = ask(**prompt)
+    assert (first.ids, first.is_partial) == ([retry.pk], by_meaning)
+    eventually(lambda: not ask(**prompt).is_partial)
