@@ -17,7 +17,7 @@ from contexts.redaction.values import (
 
 # Any literal that is given a name with one of these at its end is a secret.
 _SURE = (
-    r"pass(?:word|wd|phrase)|(?<![a-z])pwd|(?<=[a-z][_.])(?:pass|pw)|(?:require|store|key)pass"
+    r"pass(?:wor[dt]|wd|phrase)|(?<![a-z])pwd|(?<=[a-z][_.])(?:pass|pw)|(?:require|store|key)pass"
     r"|(?:root|bind)pw|secret|psk"
     r"|(?:api|access|secret|private|account|signing|encryption|auth|master)[_-]?key"
 )
@@ -61,7 +61,7 @@ _LINKS = {
     r"[ \t]{0,30}(?::=|\?=|=>|=(?![=>]))[ \t]{0,30}|>(?:<!\[CDATA\[)?(?=[^\s<]{1,500}</)",
     "colon": r"(?:\\?[\"']|`|\*\*)?[ \t]{0,20}:(?!:)(?:\*\*(?= ))?[ \t]{0,30}(?:[|>]-?\s{1,40})?",
     # Prose, tables, setters, and formats that put only a space between.
-    "loose": r"[\"'`*]{0,2}(?: (?:is|was|to|is now) |[ \t]{0,30}\|?[ \t]{1,30}|\((?=[\"']))",
+    "loose": r"[\"'`*]{0,2}(?:(?:'s| is| was| to| is now) |[ \t]{0,30}\|?[ \t]{1,30}|\((?=[\"']))",
 }
 _VALUE = re.compile(
     "(?:{})(?:{}|{})".format("|".join(f"(?P<{k}>{v})" for k, v in _LINKS.items()), _QUOTED, _BARE)
@@ -139,9 +139,14 @@ def _is_plain_password(name: str, value: str, found: re.Match[str]) -> bool:
         is_label = re.match(r"[A-Z][a-z]|[ ,.:+/^]", value) or _HINT.search(value.lower())
         return not is_label and found["default"] is None and not re.search(r"[{}<>]|%s", value)
     if found["equals"] is None:
-        # "password: required" is prose, but a setting's name in capitals is not.
-        return (
-            name.isupper() and "_" in name and found.string[found.end() : found.end() + 1] in "\n}"
-        )
+        # "password: required" is prose, but not under a name in capitals, nor as a line of YAML.
+        is_setting = (name.isupper() and "_" in name) or _is_yaml_password(name, found)
+        return is_setting and found.string[found.end() : found.end() + 1] in "\n}"
     is_passed = found["bare"][-1] in ",);" and not name.istitle()
     return not is_passed and (name.isupper() or " " not in found["equals"])
+
+
+def _is_yaml_password(name: str, found: re.Match[str]) -> bool:
+    before = found.string[max(found.start() - 100, 0) : found.start()].rpartition("\n")[2]
+    is_key = before.strip() == name and "pass" in name and (before != name or "_" in name)
+    return is_key and re.fullmatch(r"[a-z0-9]+", found["bare"]) is not None

@@ -57,8 +57,8 @@ _AUTHORIZATION = (
     r"([\w.~+/|:-]{8,}=*)"
 )
 _SQL_PASSWORD = (
-    r"(?i)\b(?:identified (?:with \w+ )?by|(?:with|encrypted|login|set) password)\s{1,3}"
-    r"N?'([^'\n]{1,200})'"
+    r"(?i)\b(?:identified (?:with \w+ )?by|(?:with|encrypted|login|set|(?:user|role) \S{1,63})"
+    r" password)\s{1,3}N?'([^'\n]{1,200})'"
 )
 _PLACES = (
     _place("@", _URL_PASSWORD, is_literal),
