@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Collection
 from functools import lru_cache
-from itertools import groupby
+from itertools import combinations, groupby
 from unicodedata import normalize
 
 from contexts.words import FILLER
@@ -101,7 +101,7 @@ def say_the_same(one: str, other: str, closeness: Callable[[str, str], float]) -
     shared = {*mine} & {*theirs}
     if not shared or 2 * len(shared) < min(len(mine), len(theirs)):
         return False
-    if disagree(gist(one), gist(other)) or _is_substitution(mine, theirs):
+    if disagree(gist(one), gist(other)) or _is_substitution(mine, theirs) or _is_swap(one, other):
         return False
     if len(shared) >= max(2, _SAME_WORDS * len({*mine, *theirs})):
         return True
@@ -131,3 +131,20 @@ def _is_substitution(one: list[str], other: list[str]) -> bool:
     # Two names or paths that differ are two things, wherever they stand.
     names_differ = all(any(re.search(r"\w[._]\w", w) for w in own) for own in (mine, theirs))
     return names_differ or frame(one, mine) == frame(other, theirs)
+
+
+def _is_swap(one: str, other: str) -> bool:
+    """Two things trade places, as in "prefer httpx to requests", and are no mere list."""
+    mine, theirs = (
+        [_ENDING.sub("", w) for w in _WORD.findall(text.casefold()) if w not in ("a", "an", "the")]
+        for text in (one, other)
+    )
+    if mine == theirs or sorted(mine) != sorted(theirs):
+        return False
+    moved = [n for n, word in enumerate(mine) if word != theirs[n]]
+    mine, theirs = (words[moved[0] : moved[-1] + 1] for words in (mine, theirs))
+    return any(
+        theirs == mine[end:] + mine[start:end] + mine[:start]
+        for start, end in combinations(range(1, len(mine)), 2)
+        if not {"and", "or", "nor"} & {*mine[start:end]}
+    )

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from proposals.statements import disagree, gist
+from proposals.statements import disagree, gist, say_the_same
 
 
 @pytest.mark.parametrize(
@@ -26,3 +26,17 @@ def test_disagreement(one, other, expected):
 @given(st.lists(st.sampled_from(["not", "before", "after", "3", "a", "deploy", "不", "<"])))
 def test_a_statement_agrees_with_itself(words):
     assert not disagree(gist(" ".join(words)), gist(" ".join(words)))
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "expected"),
+    [
+        ("Prefer httpx to requests", "prefer requests to httpx.", False),
+        ("The API calls the mail worker", "The mail worker calls the API", False),
+        ("Convert dates from UTC to local time", "Convert dates from local time to UTC", False),
+        ("Run lint and tests first", "Run tests and lint first", True),
+        ("Before a deploy, run migrations", "Run migrations before a deploy", True),
+    ],
+)
+def test_a_rule_the_other_way_round_is_another_rule(one, other, expected):
+    assert say_the_same(one, other, lambda *_: 1) == expected
