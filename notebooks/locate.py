@@ -50,6 +50,12 @@ def checkout_around(path: Path) -> Worktree | None:
     return None if worktree and worktree.root == Path.home() != path else worktree
 
 
+def is_subfolder(path: Path | None) -> bool:
+    """Whether it is only part of a checkout, as a package of a monorepo is."""
+    worktree = path and checkout_around(path)
+    return bool(worktree and worktree.root != path)
+
+
 def whereabouts(typed: str, folder: Path | None, remote_url: str = "") -> Whereabouts:
     typed = parse_text("projectPath", typed, MAX_PATH)
     if "://" in plain_path(typed):

@@ -244,8 +244,7 @@ def _names_whole_project(folder: Path | None, match: registry.ProjectMatch) -> b
     if folder is None:
         # A remote caller's second path may be another clone or another package.
         return not match.notebook or match.notebook.aliases.filter(is_remote=False).count() == 1
-    checkout = locate.checkout_around(folder)
-    return not checkout or checkout.root == folder
+    return not locate.is_subfolder(folder)
 
 
 def _make_folder(path: Path | None) -> None:

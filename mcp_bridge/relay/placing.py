@@ -14,7 +14,7 @@ from ingestion.repositories.checkout import (
 )
 from mcp_bridge.paths import CheckoutPaths
 from mcp_bridge.tools.arguments import decoded, listed
-from notebooks.locate import whereabouts
+from notebooks.locate import is_subfolder, on_disk, whereabouts
 
 Arguments = dict[str, Any]
 
@@ -87,6 +87,8 @@ def _place_notebook(arguments: Arguments, name: str, folder: Path) -> tuple[Argu
     arguments = arguments | {name: where.path}
     if name == "projectPath":
         arguments["gitRemoteUrl"] = arguments.get("gitRemoteUrl") or remote
+        if is_subfolder(on_disk(typed, folder)):  # The server sees only the root.
+            arguments.pop("projectName", None)
     return arguments, {"repo": remote} if remote else {}
 
 

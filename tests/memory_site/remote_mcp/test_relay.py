@@ -60,6 +60,8 @@ def test_a_notebook_follows_its_project_and_not_the_launch_folder(team, laptop, 
         session.call(
             "update_memory", projectIdOrPath=str(one / "pay"), sections={"progress": "Half"}
         )
+        package = {"projectPath": str(one / "pay"), "projectName": "Package"}
+        assert "Package" not in session.call("init_project", **package)
         assert "Reconnected" in session.call("init_project", projectPath=str(two))
         assert "Half" in session.call("load_memory", projectIdOrPath=str(two))
         assert "Half" not in session.call("load_memory", projectIdOrPath=".")
