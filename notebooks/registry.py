@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from django.db import transaction
-from django.db.models import F, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from contexts.access import Actor, Right
@@ -59,10 +59,11 @@ def match_project(actor: Actor, where: Whereabouts) -> ProjectMatch:
     paths = [path_key(path) for path in (where.path, *where.other_paths)]
     at_path: dict[str, list[Notebook]] = {}
     at_remote: dict[str, list[Notebook]] = {}
-    rows = Notebook.objects.visible_to(actor).filter(aliases__key__in={*paths, *where.remotes})
-    aliased = rows.annotate(key=F("aliases__key"), is_remote=F("aliases__is_remote"))
-    for row in aliased.order_by("-aliases__seen_at"):
-        (at_remote if row.is_remote else at_path).setdefault(row.key, []).append(row)
+    aliases = NotebookAlias.objects.filter(
+        notebook__in=Notebook.objects.visible_to(actor), key__in={*paths, *where.remotes}
+    )
+    for alias in aliases.select_related("notebook").order_by("-seen_at"):
+        (at_remote if alias.is_remote else at_path).setdefault(alias.key, []).append(alias.notebook)
     by_path = [notebook for path in paths for notebook in at_path.get(path, [])]
     by_remote = {n: remote for remote in where.remotes for n in at_remote.get(remote, [])[::-1]}
     for notebook in by_path:
