@@ -1,5 +1,6 @@
 """Checks on where the knowledge comes from: this machine's database, or a team server."""
 
+import subprocess
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -16,10 +17,25 @@ from ingestion.models import Scan
 from ingestion.repositories.locate import resolve_repository
 from mcp_bridge.doctor.findings import Finding
 from mcp_bridge.setup.installed import repository_on
+from mcp_bridge.setup.launch import own_program
 from mcp_bridge.team_server import ServerError, TeamServer
 
 _STALE = timedelta(days=7)
 _PROBE = "check that search by meaning works"
+
+
+def check_migrations(*, embedded: bool) -> None:
+    """Those of the web site too, whose apps this process has not loaded.
+
+    The embedded database is migrated, as `serve` and `backup` would. A team's is only looked at.
+    """
+    command = [*own_program(), "migrate" if embedded else "showmigrations"]
+    done = subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace")
+    if done.returncode:
+        cause = done.stderr.strip().rpartition("\n")[2].removeprefix("teamlore: ")
+        raise UserError(f"`serve` and `backup` cannot start: {cause}")
+    if "[ ]" in done.stdout:
+        raise UserError("it has not been migrated to this release")
 
 
 def check_local(actor: Actor, folder: Path, repo: str | None) -> Iterator[Finding]:

@@ -11,7 +11,7 @@ from contexts.errors import UserError
 from contexts.redaction import redact
 from ingestion.git import find_worktree
 from mcp_bridge.doctor.findings import Finding
-from mcp_bridge.doctor.knowledge import check_local, check_team
+from mcp_bridge.doctor.knowledge import check_local, check_migrations, check_team
 from mcp_bridge.doctor.timeouts import check_timeouts
 from mcp_bridge.setup.installed import configured_server, first_entry, pinned_repo
 from mcp_bridge.setup.server_part import variables_of
@@ -60,6 +60,7 @@ class Command(command.Command):
         subject = "data directory" if settings.EMBEDDED else "database"
         try:
             prepare_database()
+            check_migrations(embedded=settings.EMBEDDED)
             actor = self.actor
         except (UserError, DatabaseError, sqlite3.Error) as error:
             restore = "teamlore restore FILE, or set TEAMLORE_HOME"

@@ -2,8 +2,10 @@ import json
 import os
 import pty
 import shutil
+import sqlite3
 import stat
 import subprocess
+from contextlib import closing
 
 import pytest
 
@@ -128,6 +130,15 @@ def test_the_doctor_runs_a_hook_in_powershell_where_its_client_would(machine, re
     ):
         with_hooks(repo, command, shell="powershell")
         assert outcome in line(doctor(machine, repo, env=theirs), "Claude Code hooks")
+
+
+def test_the_doctor_fails_when_the_web_sites_tables_cannot_be_migrated(machine, repo):
+    with closing(sqlite3.connect(machine.home / "teamlore.sqlite3")) as database, database:
+        database.execute("DELETE FROM django_migrations WHERE app = 'sessions'")
+        database.execute("DROP TABLE IF EXISTS django_session")
+        # It takes the name of an index that the migration makes.
+        database.execute("CREATE TABLE django_session_expire_date_a5c62663 (other)")
+    assert "`serve` and `backup` cannot start" in line(doctor(machine, repo), "data directory")
 
 
 def test_setup_offers_to_connect(machine, repo):
