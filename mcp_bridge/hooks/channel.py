@@ -37,6 +37,11 @@ def settings(url: str, home: str) -> "tuple[str, list[str]]":
     return os.path.join(folder, "hooks"), [url, *map(variable, names)]
 
 
+def split_option(word: str) -> list[str]:
+    """`--url=U` as the two words that it stands for."""
+    return word.split("=", 1) if word.startswith("--") else [word]
+
+
 def variable(name: str) -> str:
     value = os.environ.get(name, "").strip()
     # Some clients pass "${NAME}" on as it stands when the variable is not set.

@@ -7,6 +7,7 @@ from types import ModuleType
 from typing import Any
 
 from mcp_bridge.clients import CLIENTS, Client
+from mcp_bridge.hooks.channel import split_option
 from mcp_bridge.setup import json_text, toml_text
 from mcp_bridge.setup.hook_command import is_our_program
 from mcp_bridge.setup.json_text import as_list
@@ -86,8 +87,8 @@ class ServerPart:
 
 
 def option_of(entry: dict[str, Any], name: str) -> str | None:
-    words = as_list(entry.get("args"))
-    return str(words[words.index(name) + 1]) if name in words[:-1] else None
+    words = [part for word in as_list(entry.get("args")) for part in split_option(str(word))]
+    return words[words.index(name) + 1] if name in words[:-1] else None
 
 
 def variables_of(entry: dict[str, Any]) -> dict[str, Any]:

@@ -49,7 +49,7 @@ class _Hook:
         for stream in (1, 2):
             os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
         # By hand: argparse is slow to import, and exits with 2, which blocks the tool.
-        client, *words = (part for word in arguments or [""] for part in _split_option(word))
+        client, *words = (part for word in arguments or [""] for part in channel.split_option(word))
         self._options = dict(zip(words[::2], [*words[1::2], ""], strict=False))
         state, source = channel.settings(*(self._options.get(n, "") for n in ("--url", "--home")))
         self._request: dict[str, Any] = {
@@ -113,10 +113,6 @@ class _Hook:
 
         # Loading the embedding model here would hold up every prompt by most of a second.
         return LocalKnowledge(self._options)
-
-
-def _split_option(word: str) -> list[str]:
-    return word.split("=", 1) if word.startswith("--") else [word]
 
 
 def _folder() -> str:

@@ -120,6 +120,15 @@ def test_what_the_user_added_to_our_entry_stays(root):
     assert not {"url", "env", "http_headers", "env_http_headers"} & set(entry)
 
 
+def test_an_option_that_the_user_wrote_as_one_word_stays(root):
+    change(root, LOCAL, "cursor")
+    file = root / ".cursor/mcp.json"
+    file.write_text(file.read_text().replace('"run_mcp"', '"run_mcp", "--tools=context"'))
+    change(root, LOCAL, "cursor")
+    arguments = json.loads(file.read_text())["mcpServers"]["teamlore"]["args"]
+    assert arguments[-2:] == ["--tools", "context"]
+
+
 def test_a_hook_that_the_user_put_beside_ours_stays(root):
     change(root, LOCAL, "codex")
     file = root / ".codex/hooks.json"
