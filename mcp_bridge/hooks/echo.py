@@ -1,5 +1,6 @@
 """Contexts that would only repeat what the agent has before it."""
 
+import re
 from collections.abc import Callable
 from functools import lru_cache
 
@@ -16,6 +17,8 @@ from proposals.models import OPEN, Action, Proposal
 
 # For a context and one of its quotes: the line where the agent has that quote, or 0.
 LineSeen = Callable[[Context, Quote], int]
+# The line of code under a comment, as miners put it in front: "`charge`, at `bank.send()`: ".
+_CODE_LABEL = re.compile(r"\A(?:[^:]*, at `[^`]*`|`[^`]*` in [^:]*): ")
 
 
 class Echoes:
@@ -74,7 +77,7 @@ def line_as_scanned(event: Event, context: Context, quote: Quote) -> int:
 def _says_no_more(context: Context, quote: Quote) -> bool:
     """Miners put the name of the code in front of its comment, which tells the agent nothing."""
     known = terms(" ".join([quote.text, quote.path, *context.scope_symbols]))
-    said = search_terms(f"{context.summary} {context.why}")
+    said = search_terms(f"{_CODE_LABEL.sub('', context.summary)} {context.why}")
     return set(said) <= set(known)
 
 

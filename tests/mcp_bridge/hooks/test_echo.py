@@ -203,3 +203,9 @@ def test_a_clients_own_http_hook_goes_by_its_payload_and_the_last_scan(owner, re
 def test_a_quote_is_found_on_its_line_however_it_is_wrapped(before, gap):
     text = "\n".join([*before, f"  # one{gap}two", "b"])
     assert find_quote("one\ntwo", text) == len(before) + 1
+
+
+def test_the_line_of_code_in_front_of_a_comment_adds_nothing_to_it(owner, repository, tell):
+    summary = f"`charge`, at `bank.send()`: {SUMMARY}"
+    make_context(owner, repository, summary, "pay/a.py", **MINED)
+    assert "As you just read at pay/a.py:4" in tell(READ)
