@@ -11,7 +11,16 @@ from typing import TYPE_CHECKING, Any
 from contexts.errors import UserError
 from mcp_bridge.clients import CLIENTS
 from mcp_bridge.hooks import missed, payloads
-from mcp_bridge.hooks.payloads import CHECK, COMPACTED, END_OF_TURN, PROMPT, RESTART, START, Event
+from mcp_bridge.hooks.payloads import (
+    CHECK,
+    COMPACTED,
+    END_OF_TURN,
+    FILES,
+    PROMPT,
+    RESTART,
+    START,
+    Event,
+)
 
 if TYPE_CHECKING:
     from mcp_bridge.hooks.answering import Knowledge
@@ -47,6 +56,8 @@ class HookCall:
         self._folders = folders = payloads.folders_of(self._payload) or [request["folder"]]
         self._client = payloads.calling_client(CLIENTS[self._name], self._payload)
         event = payloads.read_event(self._client, self._payload) if self._client.hooks else None
+        if event and event.kind == FILES and not self._payload.get("cwd"):
+            event = event._replace(other_folders=tuple(folders[1:]))
         if event and not (event.kind == END_OF_TURN and self.options.get("--end-of-turn") == "off"):
             self._events = [
                 event._replace(folder=folder, id=f"{request['id']}{number}")
@@ -73,10 +84,12 @@ class HookCall:
         if self.is_check:
             return self._check_output()
         left = self._events
-        if self._error:
+        # No later event asks for the briefing. It fails until `run_mcp` has migrated, for one.
+        if self._error and left and left[0].kind not in (START, RESTART):
             left = left[1:]
-        elif left and not self._is_done:
-            missed.log_timeout(self._state, self._client.name)
+        elif left and (self._error or not self._is_done):
+            if not self._error:
+                missed.log_timeout(self._state, self._client.name)
             left = [left[0]._replace(misses=left[0].misses + 1), *left[1:]]
         for event in (left + self._deferred)[: missed.MOST_EVENTS]:
             if event.kind != END_OF_TURN and event.misses < missed.MOST_MISSES:

@@ -1,9 +1,11 @@
 """Place an event in the checkout that it concerns, on the agent's own machine."""
 
+import glob
 import os
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import chain, islice
 from pathlib import Path
 
 from contexts.errors import UserError
@@ -13,7 +15,7 @@ from ingestion.git.worktree import Worktree, find_worktree
 from ingestion.repositories.checkout import checkouts_holding, identify, with_superprojects
 from mcp_bridge.clients import Client
 from mcp_bridge.hooks.payloads import FILES, MAX_PATHS, Event
-from mcp_bridge.hooks.shell import ROOT, within
+from mcp_bridge.hooks.shell_programs import ROOT, within
 
 # Checkouts that one tool call can plausibly touch.
 _MOST_CHECKOUTS = 3
@@ -26,35 +28,59 @@ def placements(event: Event) -> Iterator[Iterator[Placement]]:
 
     The first of those that is connected answers. Each comes with the paths from its own root.
     """
-    folder = _starting_folder(event)
-    files = {path: file for path in event.paths if (file := _file_at(folder, path))}
-    # Searching a folder is not reading it. A tool's file may be missing: deleted, or to be made.
-    fits = (lambda file: not os.path.isdir(file)) if event.kind == FILES else os.path.isfile  # noqa: PTH112
-    files = {path: file for path, file in files.items() if fits(file)}
-    places = files.values() if event.kind == FILES else [folder]
+    folder, guessed = plain_path(event.folder), set(event.tool.guessed)
+    # A word that names no file may be anything, content included, so it goes no further.
+    files = {
+        path: _files_meant(event, path, must_exist=event.kind != FILES or path in guessed)
+        for path in event.paths
+    }
+    places = chain(*files.values()) if event.kind == FILES else [folder]
     for innermost in checkouts_holding(places)[:_MOST_CHECKOUTS]:
         yield ((each, _placed(event, files, each)) for each in with_superprojects(innermost))
 
 
-def _placed(event: Event, files: dict[str, str], worktree: Worktree) -> Event:
-    found = {path: path_in_checkout(file, worktree.root) for path, file in files.items()}
-    inside = list(filter(None, found.values()))
+def _placed(event: Event, files: dict[str, list[str]], worktree: Worktree) -> Event:
+    def in_checkout(paths: Iterable[str]) -> list[str]:
+        meant = (file for path in paths for file in files.get(path, ()))
+        return [found for file in meant if (found := path_in_checkout(file, worktree.root))]
+
+    inside = in_checkout(files)
     renames = _staged_renames(worktree) if inside else {}
     inside += [renames[path] for path in inside if path in renames]
     identity = identify(worktree)
     return event._replace(
         paths=tuple(dict.fromkeys(inside))[:MAX_PATHS],
-        tool=event.tool._replace(edited=tuple(filter(None, map(found.get, event.tool.edited)))),
+        tool=event.tool._replace(edited=tuple(in_checkout(event.tool.edited))[:MAX_PATHS]),
         checkout=identity.path,
         remotes=identity.remotes,
     )
 
 
-def _starting_folder(event: Event) -> str:
-    """After `cd pay`, a client whose folder follows its shell reports `pay` already."""
+def _files_meant(event: Event, path: str, *, must_exist: bool) -> list[str]:
+    """Searching a folder is not reading it. A file may be missing: deleted, or to be made."""
     folder, moved_to = plain_path(event.folder), event.tool.moved_to
-    has_followed = moved_to and not os.path.isdir(within(folder, moved_to))  # noqa: PTH112
-    return before_moving(folder, moved_to) if has_followed else folder
+    readings = [_file_at(folder, path)]
+    if moved_to:
+        # After `cd pay`, a client whose folder follows its shell reports `pay` already.
+        followed = [_file_at(before_moving(folder, moved_to), path)]
+        followed.append(_file_at(folder, path.removeprefix(f"{moved_to}/")))
+        may_have_stayed = os.path.isdir(within(folder, moved_to))  # noqa: PTH112
+        readings = readings + followed if may_have_stayed else followed
+    readings += (_file_at(plain_path(other), path) for other in event.other_folders)
+    for file in readings:
+        if os.path.exists(file):  # noqa: PTH110
+            return [file] if os.path.isfile(file) else []  # noqa: PTH113
+        if event.tool.guessed and (matches := _expand_pattern(file, path)):
+            return matches
+    return [] if must_exist else list(filter(None, readings[:1]))
+
+
+def _expand_pattern(file: str, word: str) -> list[str]:
+    """Brackets stay as they are, since frameworks name folders `[id]`."""
+    if not {"*", "?"} & {*word}:
+        return []
+    matches = glob.iglob(file.replace("[", "[[]"))  # noqa: PTH207
+    return sorted(filter(os.path.isfile, islice(matches, MAX_PATHS)))
 
 
 def before_moving(folder: str, moved_to: str) -> str:

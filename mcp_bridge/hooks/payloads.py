@@ -71,6 +71,8 @@ class Event(NamedTuple):
     # When a hook first left it to a later one, and how many ran out of time on it.
     left_at: float = 0
     misses: int = 0
+    # The other folders that are open, from which a relative path may start too.
+    other_folders: tuple[str, ...] = ()
 
     @property
     def is_late(self) -> bool:
@@ -130,7 +132,7 @@ def read_event(client: Client, payload: Mapping[str, Any]) -> Event | None:
         tool = read_tool_call(payload)
         paths = _usable([*tool.edited, *tool.read])
         # Before a tool has run, it has neither shown nor changed anything.
-        tool = ToolCall(opens=tool.opens) if name == "pretooluse" else tool
+        tool = ToolCall(opens=tool.opens, guessed=tool.guessed) if name == "pretooluse" else tool
         tool = tool._replace(read=(), edited=_usable(tool.edited))
         return event._replace(paths=paths, tool=tool) if paths else None
     return event

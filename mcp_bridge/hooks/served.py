@@ -28,7 +28,7 @@ from mcp_bridge.hooks.echo import line_as_scanned
 from mcp_bridge.hooks.ledger import digest
 from mcp_bridge.hooks.payloads import FILES, PROMPT, Event
 from mcp_bridge.hooks.seen import Quote
-from mcp_bridge.hooks.shell import ROOT, within
+from mcp_bridge.hooks.shell_programs import ROOT, within
 from mcp_bridge.hooks.tool_calls import ToolCall, text_of
 
 # After this long the hook that asked is about to give up.

@@ -1,19 +1,32 @@
 """The files that a plain shell command reads or writes. It is parsed, and never run."""
 
-import posixpath
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from mcp_bridge.hooks.shell_programs import (
+    FILTERS,
+    POWERSHELL_WRITERS,
+    REMOVERS,
+    ROOT,
+    SHELLS,
+    SHOW_ALL,
+    files_in_script,
+    files_of,
+    git_command,
+    within,
+)
 from mcp_bridge.hooks.shell_syntax import Command, simple_commands
 
-# Stands for the root of the checkout, which only the agent's machine knows.
-ROOT = "/:root"
-
+# Stands for the folder where the command starts, so that `$PWD` keeps its value after a `cd`.
+_START = "/:start"
 _MAX_COMMAND = 500_000
 _MAX_WORD = 4_096
 _MAX_VALUES = 50
+_MAX_FILES = 200
 _PATCHED = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.*\S)", re.MULTILINE)
+_DIFFED = re.compile(r"^(?:---|\+\+\+) [ab]/([^\t\n]+)", re.MULTILINE)
+_BRACES = re.compile(r"(?<!\$)\{([^{},\s]*,[^{}\s]*)\}")
 _VARIABLE = re.compile(r"\$(?:\{(\w+)\}|(\w+))")
 _KNOWN_SUBSTITUTIONS = {
     "$(pwd)": "${PWD}",
@@ -22,35 +35,6 @@ _KNOWN_SUBSTITUTIONS = {
 }
 _NO_FILE = re.compile(r"/dev/|nul$", re.IGNORECASE)
 
-_SHOW_ALL = {"cat", "nl", "less", "more", "bat", "tac", "type", "get-content", "gc"}
-_READERS = {*_SHOW_ALL, "head", "tail", "diff", "git diff", "git show", "git blame"}
-# Their first operand is a pattern or a program, unless an option gave it.
-_FILTERS = {"sed", "awk", "perl", "jq", "yq", "grep", "egrep", "fgrep", "rg", "ag", "git grep"}
-_FILTERS |= {"findstr", "select-string", "sls"}
-_WRITERS = {"tee", "touch", "rm", "git rm", "remove-item"}
-# Only their first operand is a file.
-_POWERSHELL_WRITERS = {"set-content", "add-content", "out-file"}
-_MOVERS = {"mv", "git mv", "move-item"}
-_COPIERS = {"cp", "copy-item"}
-_SHELLS = {"sh", "bash", "zsh", "pwsh", "powershell"}
-_GREP_OPTIONS = "-e -f -A -B -C -m"
-# Options whose next word is a value, by program.
-_VALUED = {
-    "head": "-n -c",
-    "tail": "-n -c",
-    "nl": "-b -w -s -v -n",
-    "bat": "-r -l --line-range",
-    "sed": "-e -f",
-    "awk": "-F -v -f",
-    "git blame": "-L",
-    **dict.fromkeys(("grep", "egrep", "fgrep", "ag", "git grep"), _GREP_OPTIONS),
-    "rg": f"{_GREP_OPTIONS} -g -t -T --glob --type",
-    **dict.fromkeys(("get-content", "gc"), "-TotalCount -Tail -Head -Encoding"),
-    **dict.fromkeys(("select-string", "sls"), "-Pattern -Context"),
-    **dict.fromkeys(_POWERSHELL_WRITERS, "-Value -Encoding"),
-}
-_GIVE_THE_PATTERN = {"-e", "-f", "-Pattern"}
-
 
 @dataclass
 class ShellUse:
@@ -58,6 +42,8 @@ class ShellUse:
 
     read: list[str] = field(default_factory=list)
     edited: list[str] = field(default_factory=list)
+    # Those of them that may rightly be gone afterwards.
+    removed: list[str] = field(default_factory=list)
     # The text that it writes, as far as the command spells it out.
     written: list[str] = field(default_factory=list)
     # Whether each file that it reads is printed from start to end.
@@ -67,36 +53,30 @@ class ShellUse:
 
 
 def read_patch(patch: str, folder: str = "") -> ShellUse:
-    """What a patch in the format of Codex's `apply_patch` does."""
-    paths = _PATCHED.findall(patch) if "*** Begin Patch" in patch else []
-    added = [line[1:] for line in patch.splitlines() if line.startswith("+")] if paths else []
-    return ShellUse(edited=[within(folder, path) for path in paths], written=added)
+    """What a patch does, in the format of git or of Codex's `apply_patch`."""
+    named = (_PATCHED if "*** Begin Patch" in patch else _DIFFED).findall(patch)
+    paths = list(_placed(folder, list(dict.fromkeys(named))))
+    added = re.findall(r"(?m)^\+(?!\+\+ )([^\r\n]*)", patch) if paths else []
+    return ShellUse(edited=paths, removed=paths.copy(), written=added)
 
 
 def read_command(command: str) -> ShellUse:
     if command.lstrip().startswith("*** Begin Patch"):
         return read_patch(command)
-    shell = _Shell(ShellUse())
+    shell = _Shell(ShellUse(), _START)
     shell.run(command[:_MAX_COMMAND], depth=0)
-    shell.use.folder = shell.folders[-1]
+    shell.use.folder = _from_start(shell.folders[-1])
     return shell.use
-
-
-def within(folder: str, path: str) -> str:
-    """Join paths of the agent's machine, which need not be this one."""
-    if not folder or re.match(r"[/\\~]|[A-Za-z]:|file:", path):
-        return path
-    return f"{folder.removesuffix('/')}/{path}"
 
 
 class _Shell:
     """Follows the working folder and plain variables from one command to the next."""
 
-    def __init__(self, use: ShellUse, folder: str = "") -> None:
+    def __init__(self, use: ShellUse, folder: str) -> None:
         self.use = use
         # The last is the current one. `cd -` and `popd` go back one.
         self.folders = [folder]
-        self._variables = {"PWD": ["."], "pwd": ["."], "HOME": ["~"], "CLAUDE_PROJECT_DIR": [ROOT]}
+        self._variables = {"HOME": ["~"], "CLAUDE_PROJECT_DIR": [ROOT]}
 
     def run(self, script: str, depth: int) -> None:
         for known, value in _KNOWN_SUBSTITUTIONS.items():
@@ -112,6 +92,8 @@ class _Shell:
                 self._run(command, depth)
 
     def _run(self, command: Command, depth: int) -> None:
+        self._variables |= {"PWD": self.folders[-1:], "pwd": self.folders[-1:]}
+        self._variables["OLDPWD"] = self.folders[-2:][:1]
         words = [value for word in command.words for value in self._expand(word)]
         for name, value in command.assignments:
             self._variables[name] = self._expand(value)
@@ -119,28 +101,37 @@ class _Shell:
         name = re.split(r"[/\\]", program)[-1].lower().removesuffix(".exe")
         folder = self.folders[-1]
         if name == "git":
-            name, arguments, folder = _git_command(arguments, folder)
-        read, edited = _files_of(name, arguments)
+            name, arguments, folder = git_command(arguments, folder)
+        read, edited = files_of(name, arguments)
+        inline = "\n".join(command.documents + arguments)
+        if not (read or edited):
+            read, edited = files_in_script(name, inline)
+            self.use.written += [inline] if edited else []
         edited += (path for word in command.outputs for path in self._expand(word))
         edited = list(_placed(folder, edited))
         self.use.read += _placed(folder, read)
         self.use.edited += edited
-        if read and (name not in _SHOW_ALL or len(read) < len(arguments) or command.is_diverted):
+        self.use.removed += edited if name in REMOVERS else ()
+        if read and (name not in SHOW_ALL or len(read) < len(arguments) or command.is_diverted):
             self.use.shows_all = False
         if edited or command.is_diverted:
             self.use.written += command.documents
-            spells_text = name in ("echo", "printf", *_POWERSHELL_WRITERS)
-            self.use.written += arguments if spells_text or (edited and name in _FILTERS) else ()
-        if name in ("cd", "pushd", "popd", "set-location"):
+            spells_text = name in ("echo", "printf", *POWERSHELL_WRITERS)
+            self.use.written += arguments if spells_text or (edited and name in FILTERS) else ()
+        if command.words[1:2] == ["="] and command.words[0].startswith("$"):
+            self._variables[command.words[0][1:]] = arguments[1:]
+        elif name in ("cd", "pushd", "popd", "set-location"):
             self._change_folder(name, arguments)
         elif name == "for" and arguments[1:2] == ["in"]:
             self._variables[arguments[0]] = arguments[2:_MAX_VALUES]
-        elif name in _SHELLS and depth < 3:
-            for script in command.documents or arguments[1:][-1:]:
+        elif name in (*SHELLS, "eval") and depth < 3:
+            scripts = [word for word in arguments if " " in word]
+            for script in command.documents or scripts[:1]:
                 _Shell(self.use, folder).run(script, depth + 1)
-        elif name in ("apply_patch", "applypatch"):
-            patch = read_patch("\n".join(command.documents + arguments), folder)
+        elif name in ("apply_patch", "applypatch", "patch", "git apply"):
+            patch = read_patch(inline, folder)
             self.use.edited += patch.edited
+            self.use.removed += patch.removed
             self.use.written += patch.written
 
     def _change_folder(self, name: str, arguments: list[str]) -> None:
@@ -158,65 +149,15 @@ class _Shell:
         return [word]
 
 
-def _git_command(arguments: list[str], folder: str) -> tuple[str, list[str], str]:
-    """The subcommand, its arguments, and the folder where it runs."""
-    words = iter(arguments)
-    for word in words:
-        if word in ("-C", "-c"):
-            value = next(words, "")
-            folder = within(folder, value) if word == "-C" else folder
-        elif not word.startswith("-"):
-            return f"git {word}", list(words), folder
-    return "git", [], folder
-
-
-def _files_of(program: str, arguments: list[str]) -> tuple[list[str], list[str]]:
-    """What it reads, and what it writes or deletes."""
-    operands = _operands(program, arguments)
-    if program in ("git diff", "git show", "git blame", "git grep"):
-        return _git_files(operands, arguments), []
-    if program in ("sed", "perl", "yq") and any(map(_edits_in_place, arguments)):
-        return [], operands
-    if program in _READERS or program in _FILTERS:
-        return ([] if program == "perl" else operands), []
-    if program in _MOVERS | _COPIERS and operands[1:]:
-        *sources, target = operands
-        into_folder = sources[1:] or not posixpath.splitext(target.rstrip("."))[1]
-        moved = [within(target, posixpath.basename(s)) for s in sources if into_folder]
-        return [], [*(sources if program in _MOVERS else ()), target, *moved]
-    if program in _POWERSHELL_WRITERS:
-        return [], operands[:1]
-    return [], operands if program in _WRITERS else []
-
-
-def _edits_in_place(argument: str) -> bool:
-    return re.match(r"-[nprE0-9]*i|--in-place", argument) is not None
-
-
-def _git_files(operands: list[str], arguments: list[str]) -> list[str]:
-    """Its other operands are revisions."""
-    if "--" in arguments:
-        return arguments[arguments.index("--") + 1 :]
-    files = (re.sub(r"^[^:/]{2,}(?:/[^:]*)?:", f"{ROOT}/", operand) for operand in operands)
-    return [file for file in files if re.search(r"(?<!\.)\.[A-Za-z]\w*$", file)]
-
-
-def _operands(program: str, arguments: list[str]) -> list[str]:
-    valued = _VALUED.get(program, "").split()
-    operands: list[str] = []
-    words = iter(arguments)
-    for word in words:
-        if word == "--":
-            operands += words
-        elif word in valued:
-            next(words, None)
-        elif word and not word.startswith("-"):
-            operands.append(word)
-    pattern_is_operand = program in _FILTERS and not _GIVE_THE_PATTERN & {*valued} & {*arguments}
-    return operands[pattern_is_operand:]
-
-
 def _placed(folder: str, paths: list[str]) -> Iterator[str]:
     """Without devices, and without paths that start with a variable whose value is unknown."""
-    placed = (within(folder, path.removeprefix("./")) for path in paths if not _NO_FILE.match(path))
-    return (path for path in placed if path and not path.startswith("$"))
+    for path in paths[:_MAX_FILES]:
+        if path and not (_NO_FILE.match(path) or path.startswith("$")):
+            placed = _from_start(within(folder, path.removeprefix("./")))
+            before, *braces = _BRACES.split(placed, maxsplit=1)
+            choices, after = braces or ("", "")
+            yield from (before + choice + after for choice in choices.split(",")[:_MAX_VALUES])
+
+
+def _from_start(path: str) -> str:
+    return path.removeprefix(_START).removeprefix("/") if path.startswith(_START) else path

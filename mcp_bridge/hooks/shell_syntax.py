@@ -18,7 +18,10 @@ _TOKEN = re.compile(
 _QUOTING = re.compile(r"""'([^']*)'|"((?:[^"\\]|\\.)*)"|\\([ '"()\[\]$&])""", re.DOTALL)
 _ASSIGNMENT = re.compile(r"(\w+)=(.*)", re.DOTALL)
 _KEYWORDS = {"if", "then", "else", "elif", "while", "until", "do", "!", "{"}
-_PREFIXES = {*_KEYWORDS, "command", "env", "export", "time", "sudo", "exec", "nohup"}
+_PREFIXES = {*_KEYWORDS, "command", "env", "time", "timeout", "nice", "sudo", "exec", "nohup"}
+_PREFIXES |= {"export", "local", "declare", "readonly"}
+# What a prefix takes before the program, as in `timeout -k 1 5s cat`.
+_PREFIX_ARGUMENT = re.compile(r"-.*|[\d.]+[smh]?")
 
 
 @dataclass
@@ -83,7 +86,7 @@ def _add_word(command: Command, word: str, redirect: str) -> None:
         command.outputs += [] if redirect.endswith("&") else [word]
     elif not command.words and (assigned := _ASSIGNMENT.fullmatch(word)):
         command.assignments.append((assigned[1], assigned[2]))
-    elif command.words or word not in _PREFIXES:
+    elif command.words or not (word in _PREFIXES or _PREFIX_ARGUMENT.fullmatch(word)):
         command.words.append(word)
 
 

@@ -5,13 +5,15 @@ import shlex
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from mcp_bridge.hooks.shell import ShellUse, read_command, read_patch, within
+from mcp_bridge.hooks.shell import ShellUse, read_command, read_patch
+from mcp_bridge.hooks.shell_programs import within
 
 MAX_WRITTEN = 20_000
 # What clients' tools show of a file when the call names no range.
 _DEFAULT_LINES = 2_000
 
 _PATH_KEYS = ("file_path", "filePath", "path", "absolute_path", "notebook_path", "target_file")
+_FOLDER_KEYS = ("workdir", "dir_path", "cwd", "working_directory")
 _LIST_KEYS = ("include", "paths", "replacements")
 _WHOLE_TEXT_KEYS = ("content", "contents", "file_text")
 _NEW_TEXT_KEYS = ("new_string", "newString", "new_str", "new_source", "code_edit")
@@ -35,6 +37,8 @@ class ToolCall(NamedTuple):
     overwrites: bool = False
     # Where a shell command's `cd` led, from where it started.
     moved_to: str = ""
+    # Words of a shell command, which may be patterns or no paths at all. Only the disk can tell.
+    guessed: tuple[str, ...] = ()
 
 
 def read_tool_call(payload: Mapping[str, Any]) -> ToolCall:
@@ -97,15 +101,19 @@ def _line_range(arguments: Mapping[str, Any]) -> tuple[int, int]:
 
 
 def _from_shell(arguments: Mapping[str, Any], output: str | None) -> ToolCall:
-    use, folder = _shell_use(arguments), text_of(arguments, "workdir", "dir_path")
-    edited = tuple(within(folder, path) for path in use.edited)
+    use, folder = _shell_use(arguments), text_of(arguments, *_FOLDER_KEYS)
+    read, edited, removed = (
+        tuple(within(folder, path) for path in paths)
+        for paths in (use.read, use.edited, use.removed)
+    )
     return ToolCall(
-        tuple(within(folder, path) for path in use.read),
+        read,
         edited,
         "\n".join(use.written)[:MAX_WRITTEN] if edited else "",
         output,
         (1, _DEFAULT_LINES) if use.shows_all and not edited else (0, 0),
         moved_to=use.folder,
+        guessed=tuple({*read, *edited} - {*removed}),
     )
 
 

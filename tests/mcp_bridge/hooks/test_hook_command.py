@@ -41,6 +41,20 @@ def test_claudes_hook_stands_in_for_copilot_unless_that_has_its_own(world, tmp_p
     assert hook(machine, from_copilot) == ""
 
 
+def test_a_relative_path_is_found_in_any_of_cursors_roots(world, session, tmp_path):
+    machine, repo = world
+    roots = [str(tmp_path), str(repo)]
+    payload = read_payload(repo, session=session, cwd="", workspace_roots=roots)
+    assert CHARGE in hook(machine, payload, "cursor")
+
+
+def test_a_briefing_that_failed_comes_with_the_next_event(world, session):
+    machine, repo = world
+    start = read_payload(repo, session=session, hook_event_name="SessionStart")
+    assert hook(machine, start, first="hook._start_django = lambda _: 1 / 0") == ""
+    assert CENTS in hook(machine, read_payload(repo, session=session))
+
+
 def test_a_client_that_learn_runs_gets_silence(world, session):
     machine, repo = world
     assert hook(machine, read_payload(repo, session=session), env={"TEAMLORE_HEADLESS": "1"}) == ""

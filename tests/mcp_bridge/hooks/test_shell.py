@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mcp_bridge.hooks.shell import ROOT, read_command
+from mcp_bridge.hooks.shell import read_command
+from mcp_bridge.hooks.shell_programs import ROOT
 
 PATCH = """*** Begin Patch
 *** Update File: pay/client.py
@@ -39,7 +40,16 @@ PATCH = """*** Begin Patch
         ('cat "$PWD/a.py" ${PWD}/b.py $(pwd)/c.py $UNKNOWN/d.py', ["a.py", "b.py", "c.py"]),
         ('f=pay/a.py; cat "$f"', ["pay/a.py"]),
         ("for f in a b; do cat pay/$f.py; done", ["pay/a.py", "pay/b.py"]),
-        ("x=$(cat a.py); diff <(sort x) b.py", ["a.py", "b.py"]),
+        ("x=$(cat a.py); diff <(sort x) b.py", ["a.py", "x", "b.py"]),
+        ("cat pay/{a,b}.py", ["pay/a.py", "pay/b.py"]),
+        ("D=$(pwd); cd web; cat $D/a.py $PWD/b.py $OLDPWD/c.py", ["a.py", "web/b.py", "c.py"]),
+        ("timeout -k 1 5s cat a.py; local f=b.py; env -i cut -d : -f1 $f", ["a.py", "b.py"]),
+        ("grep -n '' a.py; grep --regexp=x b.py", ["a.py", "b.py"]),
+        ("$f = 'a.py'; Get-Content $f -totalcount 5", ["a.py"]),
+        ("bash -c 'cat a.py' name; eval 'cat b.py'", ["a.py", "b.py"]),
+        ("git show HEAD:Makefile", [f"{ROOT}/Makefile"]),
+        ("""python3 -c "print(open('pay/a.py').read())" """, ["pay/a.py"]),
+        ("""python3 -c "print('a.py')" """, []),
         ("if grep -q x a.py; then git -C pay grep -n x -- b.py; fi", ["a.py", "pay/b.py"]),
         ("git show origin/main:pay/a.py; git diff v1.2..main b.py", [f"{ROOT}/pay/a.py", "b.py"]),
     ],
@@ -60,6 +70,10 @@ def test_what_a_command_reads(command, read):
         ("perl -pi -e s/a/b/ a.py", ["a.py"], None),
         ("git mv a.py b.py; cp c.py pay/", ["a.py", "b.py", "pay/", "pay/c.py"], ""),
         ("Set-Content -Path a.py -Value x; ls > $null", ["a.py"], None),
+        ("Set-Content -value x -path a.py", ["a.py"], None),
+        ("git checkout main; git checkout -- a.py; git restore b.py", ["a.py", "b.py"], ""),
+        ("git apply <<E\n--- a/a.py\n+++ b/a.py\n@@\n-x\n+y\nE", ["a.py"], "y"),
+        ("python - <<E\nPath('a.py').write_text(x)\nE", ["a.py"], None),
         (PATCH, ["pay/client.py", "pay/new client.py", "old.py"], "cat nor/this.py"),
         (
             f"cd x && apply_patch <<'EOF'\n{PATCH}\nEOF",
