@@ -15,6 +15,9 @@ from mcp_bridge.checking.state import SessionStore
 MAX_COPIED_BYTES = 50_000_000
 ABSENT, UNKNOWN = "absent", "unknown"
 _OWN_COMMITS = (b"commit:", b"commit (amend)")
+# By `commit:path`. Each violation reads the old version of every edited file, which never changes.
+_committed: dict[str, bytes] = {}
+_REMEMBERED_BYTES = 10_000_000
 
 
 class Baseline(NamedTuple):
@@ -95,5 +98,13 @@ class Checkout:
     def _read_version(self, version: str) -> bytes | None:
         if ":" not in version:
             return b"" if version == ABSENT else self._store.copy(version)
-        # A line break would end the request. Otherwise, what git lacks was not there.
-        return None if "\n" in version else self._blobs.read([version], MAX_FILE_BYTES)[0] or b""
+        if "\n" in version:  # It would end the request.
+            return None
+        if (content := _committed.get(version)) is None:
+            # What git lacks was not there.
+            content = self._blobs.read([version], MAX_FILE_BYTES)[0] or b""
+            if sum(map(len, list(_committed.values()))) > _REMEMBERED_BYTES:
+                _committed.clear()
+            if content:
+                _committed[version] = content
+        return content
