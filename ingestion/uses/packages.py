@@ -5,7 +5,6 @@ import posixpath
 import re
 import tomllib
 from collections.abc import Callable, Collection, Iterator
-from contextlib import suppress
 from typing import Any
 
 from ingestion.freshness.endings.manifests import Unreadable, ecosystem_of, read_dependencies
@@ -29,7 +28,9 @@ def describes_packages(path: str) -> bool:
 
 
 def read_packages(
-    paths: Collection[str], read: Callable[[str], str | None]
+    paths: Collection[str],
+    read: Callable[[str], str | None],
+    notice: Callable[[str], None] = lambda _: None,
 ) -> tuple[list[str], list[str], ImportRoots]:
     """What it provides and requires, each as `ecosystem:name`, and where its imports start."""
     provides: set[str] = set()
@@ -37,7 +38,9 @@ def read_packages(
     roots = ImportRoots(_python_roots(paths), {}, {})
     for path in filter(describes_packages, paths):
         text, folder, ecosystem = read(path) or "", posixpath.dirname(path), ecosystem_of(path)
-        with suppress(*_MALFORMED):
+        if not text.strip():
+            continue
+        try:
             if not ecosystem:
                 roots.aliases.setdefault(folder, []).extend(_configured_aliases(text, folder))
                 continue
@@ -48,6 +51,9 @@ def read_packages(
                 if ecosystem == "node":
                     roots.aliases.setdefault("", []).extend(_exported(json.loads(text), folder))
             requires.update(_key(ecosystem, name) for name in read_dependencies(path, text))
+        except _MALFORMED as error:
+            cause = error if isinstance(error, ValueError) else "it is not laid out as usual"
+            notice(f"Callers are not followed through {path}, which could not be read: {cause}")
     return sorted(provides), sorted(requires - provides), roots
 
 

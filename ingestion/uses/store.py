@@ -50,7 +50,7 @@ def record_uses(run: ScanRun) -> None:
     texts = snapshot.read_texts(path for path in wanted if path in stale or path not in stored)
     while files := [_row(repository.pk, p, wanted[p], text) for p, text in islice(texts, _BATCH)]:
         SourceFile.objects.bulk_create(files)
-    provides, requires, roots = read_packages(snapshot.files, snapshot.text)
+    provides, requires, roots = read_packages(snapshot.files, snapshot.text, run.notice)
     fields = {"provides": provides, "requires": requires, "roots": roots}
     defaults = fields | {"version": secrets.token_hex(8)}
     Packages.objects.update_or_create(repository=repository, defaults=defaults)

@@ -217,3 +217,10 @@ def test_any_text_can_be_read_and_a_comment_changes_nothing(text, suffix):
     comment = "# a.B()\n" if suffix == "py" else "// a.B()\n"
     assert read_facts(f"a.{suffix}", comment + text) == read_facts(f"a.{suffix}", "\n" + text)
     assert not uses({}, f"a.{suffix}", text, "charge", "pay/")
+
+
+def test_a_manifest_that_cannot_be_read_is_named_and_the_others_still_count():
+    files = {"package.json": '{"name": "a",}', "go.mod": "module b\n", "tsconfig.json": "\n"}
+    notices = []
+    assert read_packages(files, files.get, notices.append)[0] == ["go:b"]
+    assert len(notices) == 1 and "package.json" in notices[0] and "line 1" in notices[0]
