@@ -1,6 +1,7 @@
 """What a checkout held at one moment: a commit, and copies of what was not committed."""
 
 import os
+import re
 from collections.abc import Callable, Iterable
 from functools import cache, partial
 from typing import NamedTuple
@@ -74,6 +75,13 @@ class Checkout:
         if before is None or now is None or not (before or now):
             return (version == ABSENT and self.exists(path)) or ":" in version
         return Text(before).content != Text(now).content
+
+    def lines_holding(self, path: str, text: str) -> set[int]:
+        """The lines, from 1, of each place where the file has this text."""
+        now, wanted = Text(self._read_now(path) or b""), Text(text.encode(errors="replace"))
+        places = re.finditer(re.escape(wanted.content), now.content) if text.strip() else ()
+        spans = (range(now.line_at(p.start()), now.line_at(p.end() - 1) + 1) for p in places)
+        return {line + 1 for span in spans for line in span}
 
     def reflog_size(self) -> int:
         log = self._worktree.git_dir / "logs" / "HEAD"

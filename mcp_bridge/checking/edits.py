@@ -12,6 +12,7 @@ from contexts.scope import covers
 from mcp_bridge.checking.baseline import UNKNOWN, Baseline, Checkout
 from mcp_bridge.checking.state import digest
 from mcp_bridge.checking.wording import AFTER_EDIT, END_OF_TURN, violations_text
+from mcp_bridge.hooks.tool_calls import MAX_WRITTEN
 
 
 class State(TypedDict):
@@ -65,7 +66,7 @@ class Edits:
             if key not in state["told"] and violation.check.type != CheckType.TOGETHER
         ]
 
-    def after_edit(self, paths: Sequence[str]) -> str:
+    def after_edit(self, paths: Sequence[str], written: str) -> str:
         """`together` waits for the end of the turn, since the other file may be next."""
         state, checkout = self.state, self._checkout
         paths = [file for path in paths for file in checkout.files_meant(path, state["turn"])]
@@ -78,6 +79,12 @@ class Edits:
             # Only git knows whether a file that came or went is ignored, or has moved.
             stayed = (checkout.exists(p) and checkout.read(state["edited"][p]) for p in suspect)
             found = self._violations(watched, ask_git=not all(stayed))
+        # With no copy from before this edit, only its whole text tells it from earlier work.
+        if found and self._is_new and len(paths) == 1 and len(written) < MAX_WRITTEN:
+            lines = checkout.lines_holding(paths[0], written)
+            earlier = (key for key, v in found.items() if v.line and v.line not in lines)
+            state["foreign"] += earlier if lines else ()
+            found = {key: v for key, v in found.items() if key not in state["foreign"]}
         new = {key: v for key, v in found.items() if _is_new_after_edit(key, v, state)}
         state["told"] += new
         self._count(watched, found, together=False)

@@ -39,12 +39,12 @@ class Watch:
             with self._edits() as edits:
                 edits.begin_turn()
 
-    def after_tool(self, edited: Sequence[str]) -> str:
-        """`edited` is what the tool wrote or deleted, from the checkout's root."""
+    def after_tool(self, edited: Sequence[str], written: str = "") -> str:
+        """`edited` is what the tool wrote or deleted, from the root, and `written` its new text."""
         if not self._index.entries or not (edited or (self._session and self._is_first_event())):
             return ""
         with self._edits(edited) as edits:
-            return edits.after_edit(edited)
+            return edits.after_edit(edited, written)
 
     def end_of_turn(self, hand_back: bool = True) -> str:
         """Without `hand_back` it only counts what was mended."""

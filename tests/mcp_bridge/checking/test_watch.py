@@ -176,3 +176,25 @@ def test_a_move_into_a_folder_removes_nothing(app, agent, moved):
     agent.watch.before_turn()
     shutil.move(app.git.path / moved, app.git.path / "app")
     assert (agent.watch.after_tool([moved]), agent.stop()) == ("", "")
+
+
+@pytest.mark.parametrize(
+    ("line", "written", "is_told"),
+    [
+        ("y = 2", "y = 2", False),
+        ("y = DateTime(2)", "y = DateTime(2)\n", True),
+        ("y = DateTime(2)", "DateTime", True),
+        ("y = DateTime(2)\nz = 3", "DateTime(2)\nz", True),
+    ],
+)
+def test_a_first_event_that_is_an_edit_leaves_earlier_work_alone(
+    app, agent, line, written, is_told
+):
+    app.git.write({ORDER: f"{MODELS}mine = DateTime(one)\n{line}\n"})
+    for text in (agent.watch.after_tool([ORDER], written), agent.stop()):
+        assert f"{ORDER}:4" not in text and (f"{ORDER}:5" in text) == is_told
+
+
+def test_a_first_edit_whose_text_is_not_in_the_file_is_judged_whole(app, agent):
+    app.git.write({REFUND: NEW_MODEL})
+    assert f"{REFUND}:2" in agent.watch.after_tool([REFUND], "s/Date/DateTime/")
