@@ -50,7 +50,7 @@ class Answerer:
             # The context counts as told by now, so a check that fails must not take it along.
             with suppress(Exception):
                 if watch and event.kind == FILES:
-                    texts.append(watch.after_tool(placed.tool.edited))
+                    texts.append(watch.after_tool(placed.tool.edited, placed.tool.written))
                 elif watch and event.kind in (START, PROMPT) and not event.is_late:
                     watch.before_turn()
             texts.append(told.text)
@@ -64,7 +64,7 @@ class Answerer:
         for edit in (each for each in missed if each.tool.edited):
             for _, placed, watch in self._ask(edit, only_checks=True):
                 if watch:
-                    watch.after_tool(placed.tool.edited)
+                    watch.after_tool(placed.tool.edited, placed.tool.written)
         roots = edited_checkouts(self._state, event.session)
         asked = (self._ask(event._replace(folder=str(root)), only_checks=True) for root in roots)
         watches = [watch for answers in asked for _, _, watch in answers if watch]
