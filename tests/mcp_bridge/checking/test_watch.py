@@ -183,7 +183,7 @@ def test_a_move_into_a_folder_removes_nothing(app, agent, moved):
     [
         ("y = 2", "y = 2", False),
         ("y = DateTime(2)", "y = DateTime(2)\n", True),
-        ("y = DateTime(2)", "DateTime", True),
+        ("y = DateTime(2)", "Time(2", True),
         ("y = DateTime(2)\nz = 3", "DateTime(2)\nz", True),
     ],
 )
