@@ -17,8 +17,10 @@ _UNSPACED = (
 )
 # Indic vowel signs are not word characters to `re`, but belong to their word.
 _LETTER = rf"(?:[^\W{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])"
-_TOKEN = re.compile(rf"[{_UNSPACED}]+|{_LETTER}+(?:['’][a-z]+|\+\+|#(?!\w))?")
-_IS_UNSPACED = re.compile(f"[{_UNSPACED}]")
+# Slow to compile, and a hook for a file needs neither.
+_TOKEN = rf"[{_UNSPACED}]+|{_LETTER}+(?:['’][a-z]+|\+\+|#(?!\w))?"
+_IS_UNSPACED = f"[{_UNSPACED}]"
+_compiled = cache(re.compile)
 _PART_BREAK = re.compile(r"_+|(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _ACCENTS = re.compile("(?<=[a-z])[\u0300-\u036f]+")
 _LONGEST_TERM = 64
@@ -52,13 +54,13 @@ def _unsearched() -> frozenset[str]:
 # Looking a word up is several times faster than matching it, and words repeat.
 @lru_cache(maxsize=20_000)
 def _chunk_terms(chunk: str) -> tuple[str, ...]:
-    tokens = _TOKEN.findall(unicodedata.normalize("NFKC", chunk))
+    tokens = _compiled(_TOKEN).findall(unicodedata.normalize("NFKC", chunk))
     return tuple(chain.from_iterable(map(_token_terms, tokens)))
 
 
 @lru_cache(maxsize=50_000)
 def _token_terms(token: str) -> tuple[str, ...]:
-    if _IS_UNSPACED.match(token):
+    if _compiled(_IS_UNSPACED).match(token):
         return tuple(token[n : n + 2] for n in range(max(1, len(token) - 1)))
     parts = [part for part in _PART_BREAK.split(token.replace("’", "'")) if part]
     whole = ["".join(parts)] if len(parts) > 1 else []
