@@ -89,6 +89,8 @@ class _Shell:
             elif command == ")":
                 del self.folders[outer.pop() if outer else len(self.folders) :]
             else:
+                # What is printed within parentheses may go to a variable, or to a later pipe.
+                command.is_diverted |= bool(outer)
                 self._run(command, depth)
 
     def _run(self, command: Command, depth: int) -> None:

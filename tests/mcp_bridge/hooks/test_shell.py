@@ -88,6 +88,11 @@ def test_what_a_command_writes(command, edited, written):
     assert written in (None, "\n".join(use.written))
 
 
+@pytest.mark.parametrize("command", ["x=$(cat a.py)", "(cat a.py) | wc", "cat a.py > /dev/null"])
+def test_a_file_that_is_not_printed_does_not_count_as_shown(command):
+    assert not read_command(command).shows_all
+
+
 PIECES = [*"'\"\\ \n;&|<>()#=-$", "a", "cat", "cd", "sh"]
 SYNTAX = st.lists(st.sampled_from(PIECES), max_size=30).map("".join)
 
