@@ -77,7 +77,7 @@ class Reader:
 
     def _messages(self, stream: IO[bytes]) -> Iterator[Message]:
         is_here, reply, hook_text = True, "", ""
-        follows_hook, ids = False, set()
+        follows_hook, ids = False, set[tuple[str, str]]()
         for event, start, end in self._events(stream, self.start):
             if isinstance(event, Folder):
                 is_here = self._is_here(event)
