@@ -1,9 +1,10 @@
 """The SDK's own client, talking to our server in this process or through a real `run_mcp`."""
 
-import gc
 from contextlib import contextmanager
+from unittest.mock import patch
 
 from anyio.from_thread import start_blocking_portal
+from django.db import connection
 from mcp import Client, StdioServerParameters
 
 from mcp_bridge.server import build_server
@@ -36,12 +37,12 @@ class Session:
 @contextmanager
 def connected(target, **options):
     with (
+        # A worker thread would keep its connection, and the test database could not be dropped.
+        patch.dict(connection.settings_dict, CONN_MAX_AGE=0),
         start_blocking_portal() as portal,
         portal.wrap_async_context_manager(Client(target, **options)) as client,
     ):
         yield Session(portal, client)
-    # Closes the database connections of worker threads that have ended.
-    gc.collect()
 
 
 def in_process(actor, folder=None, repo=None, **options):
