@@ -5,8 +5,7 @@ import operator
 from collections.abc import Sequence
 from functools import reduce
 
-from django.db.models import IntegerField, Q
-from django.db.models.functions import Cast
+from django.db.models import Case, Expression, Q, Value, When
 
 from contexts.models import Freshness, Status
 from contexts.retrieval.indexes import RepositoryIndex
@@ -29,7 +28,9 @@ def with_most_words(index: RepositoryIndex, words: Sequence[str]) -> list[int]:
     tests = [Q(summary__icontains=start) | Q(why__icontains=start) for start in starts]
     # A match has one of any this many words, which spares most rows the other tests.
     has_one = reduce(operator.or_, tests[: len(words) - needed + 1])
-    count = reduce(operator.add, (Cast(test, IntegerField()) for test in tests))
+    count: Expression = Value(0)
+    for test in tests:
+        count += Case(When(test, then=1), default=0)
     served = index.rows.filter(has_one, status=Status.ACTIVE).exclude(freshness=Freshness.GONE)
     rows = served.alias(count=count).filter(count__gte=needed).order_by("-count", "pk")
     found = sorted(
