@@ -8,10 +8,11 @@ the coming or going of something that the comment names.
 import re
 from collections.abc import Iterable, Iterator
 from difflib import SequenceMatcher
+from functools import cached_property
 from itertools import islice, pairwise, takewhile
 
 from contexts.words import search_terms, terms
-from ingestion.freshness.parsed_file import ParsedFile, fold
+from ingestion.freshness.parsed_file import ParsedFile, fold, last_word
 from ingestion.freshness.statements import Statement, indent_of, is_name, read_statements
 from ingestion.syntax import Comment
 
@@ -46,6 +47,8 @@ def guarded_changes(old: ParsedFile, was: Comment, new: ParsedFile, now: Comment
     if before.paragraph and after.is_in_loop > before.is_in_loop and _FORBIDS.search(was.text):
         return ["loop around the comment"]
     if not before.paragraph or _tokens(before.paragraph) == _tokens(after.paragraph):
+        return []
+    if _moved_into(before.paragraph[0], before, after):
         return []
     return sorted({*_statement_changes(before, after), *_named_changes(before, after)})
 
@@ -103,16 +106,29 @@ class _Guarded:
         """The kinds of block that open between the comment and the statement."""
         return _open_blocks(self.block[: self.block.index(statement)], statement.indent)
 
+    @cached_property
+    def above(self) -> list[Statement]:
+        """The statements of its definition that come before the comment."""
+        head, start = self.file.code[: self.comment.start - 1], self.comment.start
+        return list(read_statements(head, self.subject.start if self.subject else start))
+
     @property
     def is_in_loop(self) -> bool:
-        head, start = self.file.code[: self.comment.start - 1], self.comment.start
-        earlier = list(read_statements(head, self.subject.start if self.subject else start))
-        return "loop" in _open_blocks(earlier, indent_of(self.file.lines[start - 1]))
+        indent = indent_of(self.file.lines[self.comment.start - 1])
+        return "loop" in _open_blocks(self.above, indent)
 
     @property
     def is_in_async_code(self) -> bool:
         lines = self.file.code[self.subject.start - 1 : self.subject.end] if self.subject else []
         return "async" in "".join(lines)
+
+
+def _moved_into(first: Statement, before: _Guarded, after: _Guarded) -> bool:
+    """Whether the comment went into the block that its statement opens, or a function it calls."""
+    was, now = (_tokens(side.above[-1:]) for side in (before, after))
+    old, new = (last_word(side.subject.name) if side.subject else "" for side in (before, after))
+    in_block = now == [first.tokens] != was and first.tokens[0] in _BLOCKS
+    return in_block or (new != old and new in first.calls)
 
 
 def _open_blocks(earlier: list[Statement], indent: int) -> set[str]:
@@ -150,7 +166,7 @@ def _first_statement_changes(
     if new is None or (new.tokens != old.tokens and new.tokens in others):
         deleted = first is None or first.tokens in others or first.tokens == ("pass",)
         nearby = set().union(*(statement.names for statement in after.block[:_PARAGRAPH]))
-        replaced = bool(old.calls) and old.calls.isdisjoint(nearby)
+        replaced = bool(old.calls) and old.calls.isdisjoint(nearby) and not _same_test(old, first)
         if deleted or (replaced and _left_the_file(old, before, after)):
             yield f"no {' '.join(old.tokens[:8])}"
     elif first and first is not new and old.calls and first.calls:
@@ -161,6 +177,14 @@ def _first_statement_changes(
         renamed = not set(terms(was)).isdisjoint(terms(now)) or before.file.definitions(was)
         if not renamed and len(old.calls) == 1:
             yield f"{now} for {was}"
+
+
+def _same_test(old: Statement, new: Statement | None) -> bool:
+    """Whether a condition now has, in a variable, the field that it used to look up."""
+    fields = {fold(name) for dot, name in pairwise(old.tokens) if dot == "."}
+    if new is None or not old.tokens[0] == new.tokens[0] == "if":
+        return False
+    return not fields.isdisjoint(map(fold, new.names))
 
 
 def _left_the_file(statement: Statement, before: _Guarded, after: _Guarded) -> bool:
@@ -188,7 +212,8 @@ def _value_changes(old: Statement, new: Statement, direct: bool, comment: Commen
             continue
         same_place = one[max(0, i - 2) : i] == other[max(0, k - 2) : k]
         # Of a statement's many values, a comment is about those that it names.
-        named = not set(terms(" ".join(one[max(0, i - 2) : j]))).isdisjoint(terms(comment.text))
+        key_or_lost = _terms(one[max(0, i - 2) : i]) | (_terms([was]) - _terms([now]))
+        named = not key_or_lost.isdisjoint(terms(comment.text))
         relevant = (
             named or (len(one) <= _SHORT_STATEMENT and was[:1] != '"') or len(one) <= _ASSIGNMENT
         )
@@ -197,7 +222,8 @@ def _value_changes(old: Statement, new: Statement, direct: bool, comment: Commen
             same_kind = values or {was, now} <= _OPERATORS or {was, now} <= _EXITS
             counts = same_kind or ({was, now} == {"", "not"} and old.names ^ new.names <= {"not"})
         else:
-            counts = values and not _SWITCHES.isdisjoint((was, now))
+            is_counter = _BLOCKS.get(old.tokens[0]) == "loop"
+            counts = values and not is_counter and not _SWITCHES.isdisjoint((was, now))
         if counts:
             yield f"{now} for {was}"
 

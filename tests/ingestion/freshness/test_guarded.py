@@ -51,6 +51,21 @@ HARMLESS = {
     "message": ("They only take this.", "fail('Bad currency')", "fail('Use euros here')"),
     "constant named": ("The proxy cuts at 30 s.", "get(url, timeout=25)", "get(url, timeout=WAIT)"),
     "annotated": ("The proxy cuts at 30 s.", "wait = 25", "wait: int = 25"),
+    "setting passed in": (
+        "Mail once.",
+        "if app.config().mail_on.get():\n    a",
+        "if mail_on:\n    a",
+    ),
+    "selector refined": (
+        "The canvas is mounted late.",
+        'return page.root.find("canvas")',
+        'return page.root.find("canvas.static")',
+    ),
+    "loop counter": (
+        "These are pairs.",
+        "found = []\nfor i in range(0, size):\n    take(i)",
+        "found = []\nfor i in range(1, size):\n    take(i - 1)",
+    ),
     "next paragraph": (COMMIT, f"{SAVE}\n\nwait(0)", f"{SAVE}\n\nwait(5)"),
 }
 
@@ -120,6 +135,18 @@ def test_a_loop_around_a_prohibition_counts(comment, counts):
     lines = f"# {comment}\n{CHARGE}"
     bodies = (lines, f"while True:\n{indented(lines)}")
     assert bool(changes("a.py", *(f"def pay():\n{indented(b)}\n" for b in bodies))) == counts
+
+
+@pytest.mark.parametrize(
+    "new",
+    [
+        "def pay():\n    if missing(user):\n        # Say nothing.\n        return\n",
+        "def pay():\n    check(user)\ndef missing(user):\n    # Say nothing.\n    return\n",
+    ],
+)
+def test_a_comment_may_move_into_what_its_statement_opens_or_calls(new):
+    old = "def pay():\n    # Say nothing.\n    if missing(user):\n        return\n"
+    assert changes("a.py", old, new) == []
 
 
 @given(*[st.text("ab1(){}[],=!'\"#@. \n", max_size=40)] * 2)
