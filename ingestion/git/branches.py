@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ingestion.git.runner import Git, GitError
+from ingestion.git.runner import Git, GitError, decode_text
 
 _USUAL_DEFAULTS = ("main", "master", "trunk", "develop", "dev", "development")
 _LOCAL = "refs/heads/"
+_FETCHED = re.compile(r"^(\w+)\t(not-for-merge)?\tbranch '(\S+)' of ", re.MULTILINE)
 
 
 class Tip(NamedTuple):
@@ -15,11 +16,15 @@ class Tip(NamedTuple):
     committed: int = 0
     # Where the remote's branch was at the last fetch, if it has one.
     fetched: str = ""
+    # The default branch's new name, if only signs that the next fetch may wipe show it.
+    renamed_to: str = ""
 
 
 def branch_tip(git: Git, branch: str = "", remote: str = "origin") -> Tip:
     """The tip of `branch` or the default branch: local or remote-tracking, whichever is ahead."""
     branches = _Branches(git, remote)
+    if not branch and (name := branches.successor()):
+        return (branches.tip(name) or branches.theirs[name])._replace(renamed_to=name)
     for name in [branch] if branch else branches.default_names():
         if tip := branches.tip(name):
             return tip
@@ -37,7 +42,7 @@ def has_default_branch(git: Git) -> bool:
 
 class _Branches:
     def __init__(self, git: Git, remote: str) -> None:
-        self.git, tracking = git, f"refs/remotes/{remote}/"
+        self.git, self.remote, tracking = git, remote, f"refs/remotes/{remote}/"
         self.ours: dict[str, Tip] = {}
         self.theirs: dict[str, Tip] = {}
         self.remote_default = ""
@@ -70,6 +75,49 @@ class _Branches:
         # Where they have diverged, as after a rewrite on either side, the later one is ahead.
         later = base != ours.commit and ours.committed > theirs.committed
         return ours._replace(fetched=theirs.commit) if base == theirs.commit or later else theirs
+
+    def successor(self) -> str | None:
+        """The remote's branch that carries on a default branch which the remote no longer has."""
+        tracking, left = f"refs/remotes/{self.remote}/", set[str]()
+        if old := self.remote_default:
+            left = self._last_fetched(old) if self.theirs.keys() - {old} else set()
+        elif self.theirs:
+            # A pruning fetch leaves `origin/HEAD` pointing at nothing.
+            target = self.git.text("symbolic-ref", "--quiet", f"{tracking}HEAD", ok=(0, 1))
+            old, left = target.removeprefix(tracking), set(self.theirs)
+        was = self.theirs.get(old) or self.ours.get(old)
+        if not (was and left) or old in left or self._new_name(old) != old:
+            return None
+        listing = ("for-each-ref", "--format=%(refname:lstrip=3)", "--contains", was.commit)
+        heirs = left.intersection(self.git.text(*listing, tracking).split())
+        if usual := [name for name in _USUAL_DEFAULTS if name in heirs]:
+            return usual[0]
+        if len(heirs) > 1:
+            raise GitError(
+                f"{self.remote} no longer has its default branch {old}, and {len(heirs)} branches "
+                f"could be the new one. Run `git remote set-head {self.remote} --auto`."
+            )
+        return next(iter(heirs), None)
+
+    def _last_fetched(self, old: str) -> set[str]:
+        """All of the remote's branches, if a fetch has listed them since `old` was last seen."""
+        file = self.git.path / self.git.text("rev-parse", "--git-path", "FETCH_HEAD")
+        if not file.is_file():
+            return set()
+        listed = _FETCHED.findall(decode_text(file.read_bytes()))
+        # A fetch of named branches marks them all for merging.
+        others = [(commit, name) for commit, mark, name in listed if mark and name in self.theirs]
+        if not any(self.theirs[name].commit == commit for commit, name in others):
+            return set()
+        names = {name for _, _, name in listed}
+        if old not in names and int(file.stat().st_mtime) <= self._last_updated(old):
+            return set()
+        return names
+
+    def _last_updated(self, name: str) -> int:
+        ref = f"refs/remotes/{self.remote}/{name}"
+        entry = self.git.text("log", "-g", "-1", "--date=unix", "--format=%gd", ref, "--")
+        return int(entry.rpartition("{")[2].rstrip("}") or 0)
 
     def _new_name(self, old: str) -> str:
         """When the remote renames its default branch, a fetch updates no `origin/HEAD`."""

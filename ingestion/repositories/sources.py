@@ -30,6 +30,9 @@ def latest_snapshot(
     if (folder := str(worktree.root)) != repository.source:
         Repository.objects.filter(pk=repository.pk, source=repository.source).update(source=folder)
         repository.source = folder
+    if tip.renamed_to:
+        Repository.objects.filter(pk=repository.pk, branch="").update(branch=tip.renamed_to)
+        repository.branch = tip.renamed_to
     return Snapshot(worktree.git, tip.commit)
 
 

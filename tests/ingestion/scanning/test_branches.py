@@ -11,7 +11,10 @@ REMOTE = "https://github.com/acme/shop.git"
 
 @pytest.mark.parametrize(
     ("new", "renamed_here", "pruned"),
-    [("main", True, False), ("main", False, False), ("next", True, False), ("dev", True, True)],
+    [
+        *[("main", True, False), ("main", False, False), ("next", True, False)],
+        *[("dev", True, True), ("stable", False, False), ("release/3", False, True)],
+    ],
 )
 def test_a_renamed_default_branch_is_followed(shop, connect, tmp_path, new, renamed_here, pruned):
     shop.git("branch", "--move", "master")
@@ -26,6 +29,31 @@ def test_a_renamed_default_branch_is_followed(shop, connect, tmp_path, new, rena
     clone.git("switch", "--create", "feature")
 
     assert scan_now(repository).commit == shop.head
+
+
+def test_a_new_name_is_kept_and_never_guessed(shop, connect, tmp_path):
+    clone = shop.clone(tmp_path / "clone")
+    repository = connect(clone)
+    shop.git("branch", "--move", "stable")
+    shop.commit({"a.py": "x"})
+    shop.git("branch", "feature")
+    clone.git("fetch")
+    assert "git remote set-head origin --auto" in scan_now(repository).errors[0]
+    shop.git("branch", "--delete", "feature")
+    clone.git("fetch")
+    assert scan_now(repository).commit == shop.head
+    shop.git("branch", "later")
+    clone.git("fetch", "origin", "later")
+    assert scan_now(repository).commit == shop.head
+
+
+@pytest.mark.parametrize("named", [(), ("origin", "feature")])
+def test_a_fetch_of_other_branches_is_no_rename(shop, connect, tmp_path, named):
+    default, clone = shop.head, shop.clone(tmp_path / "clone")
+    shop.git("switch", "--create", "feature")
+    shop.commit({"a.py": "x"})
+    clone.git("fetch", *named)
+    assert scan_now(connect(clone)).commit == default
 
 
 def test_a_branch_that_is_only_ahead_of_the_default_is_not_taken_for_it(shop, connect, tmp_path):
