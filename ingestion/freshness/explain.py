@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from difflib import SequenceMatcher
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 from contexts.content import shorten
@@ -156,7 +156,12 @@ def responsible_commit(before: Anchor, after: Anchor, diff: TreeDiff) -> str:
     else:
         same = {(part.name, part.path, part.state, part.digest) for part in after.parts}
         parts = [p for p in before.parts if (p.name, p.path, p.state, p.digest) not in same]
-        found = (commit for part in parts for commit in _commits_changing(part, before, diff))
+        # A scope that only gained files did so when they were written.
+        gained = (p.path for p in after.paths if all(p.path != old.path for old in before.paths))
+        found = chain(
+            (commit for part in parts for commit in _commits_changing(part, before, diff)),
+            (commit for path in gained for commit, _ in diff.history.get(path, ())),
+        )
     commit = next(found, None) or next(iter(diff.commits), None)
     return f"{commit.hash[:12]} ({commit.subject[:80]})" if commit else diff.tree.commit[:12]
 

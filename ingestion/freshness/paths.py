@@ -18,7 +18,8 @@ _DISTINCTIVE = 8
 # Below this, a version is another file. A rival must be more alike by the second figure.
 _OTHER_FILE = 0.6
 _CLEARLY = 0.25
-# A file was split if this share of its code lives on; a piece takes at least the second share.
+# A file was split if this share of its code lives on. A file that was there before is one of the
+# pieces if it took the second share; a new one is, however small.
 _SPLIT = 0.5
 _PIECE = 0.1
 _SYMBOLS_TRACED = 40
@@ -45,6 +46,8 @@ def follow_file(part: Part, diff: TreeDiff, since_approval: TreeDiff) -> list[st
             return files
         files = successors(path, blob, since_approval)
     files = _with_pieces(path, blob, files, diff)
+    if path not in files and _keeps_a_piece(path, blob, files, diff):
+        files = [path, *files]
     # It may have been split a piece at a time.
     shrinking = part.state == State.PRESENT and part.first_blob != blob
     return _with_pieces(path, part.first_blob, files, since_approval) if shrinking else files
@@ -61,6 +64,16 @@ def _lines_differ(old: ParsedFile, new: ParsedFile) -> bool:
     """A quick test that spares parsing most files."""
     before, after = ({line.strip() for line in file.lines} - {""} for file in (old, new))
     return len(before & after) < _OTHER_FILE * len(before)
+
+
+def _keeps_a_piece(path: str, blob: str, others: list[str], diff: TreeDiff) -> bool:
+    """Whether a file that gave most of its code to others still has a definition of its own."""
+    old, new = diff.tree.reader.file(path, blob), diff.tree.file(path)
+    if not (old and new):
+        return False
+    taken = {name for other in filter(None, map(diff.tree.file, others)) for name in other.names}
+    kept = (name for name in new.names if name in old.names and name not in taken)
+    return any(similarity(old.body(name), new.body(name)) >= _RENAMED for name in kept)
 
 
 def _with_pieces(path: str, blob: str, files: list[str], diff: TreeDiff) -> list[str]:
@@ -186,5 +199,8 @@ def _split_into(path: str, blob: str, diff: TreeDiff, files: list[str]) -> list[
     total = sum(old.body(name).total() for name in names)
     if not files and shares.total() < _SPLIT * total:
         return []
-    pieces = shares.most_common(_MAX_SUCCESSORS)
-    return [piece for piece, size in pieces if size >= _PIECE * total and piece not in files]
+    return [
+        piece
+        for piece, size in shares.most_common(_MAX_SUCCESSORS)
+        if piece not in files and (size >= _PIECE * total or diff.is_new(piece))
+    ]
