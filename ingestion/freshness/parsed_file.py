@@ -108,8 +108,10 @@ class ParsedFile:
 
     def is_only_heading(self, name: str) -> bool:
         """Whether it has no body but comments, like many exception classes."""
-        found = self.definitions(name)
-        return all(s.end > s.start and not _tokens(self.code[s.start : s.end]) for s in found)
+        return all(
+            s.end > s.start and not any(_tokens([line]) for line in self.code[s.start : s.end])
+            for s in self.definitions(name)
+        )
 
     @cached_property
     def tokens(self) -> Tokens:

@@ -1,37 +1,64 @@
 """Follow contexts one commit at a time, so that it does not matter when scans run."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
-from ingestion.freshness.anchor import Anchor, State
+from ingestion.freshness.anchor import FOUND, Anchor, Part, State
 from ingestion.freshness.tracking import Tracked, follow_parts, with_revert
 from ingestion.freshness.tree_diff import TreeDiff
+from ingestion.freshness.watch import Edits, Watch
 
 
 def replay(contexts: Sequence[Tracked], diff: TreeDiff) -> list[Tracked]:
     """Their anchors must describe the code at the start of the diff."""
     tracked = list(contexts)
-    for step in diff.steps() if contexts else ():
-        for index, before in enumerate(tracked):
-            if step is diff or is_affected(_places(before.anchor), step):
-                tracked[index] = follow_parts(before, step)
+    if contexts and diff.step_commits:
+        _step_through(tracked, diff)
+    else:
+        tracked = [follow_parts(before, diff) for before in contexts]
     return [
         with_revert(_unless_files_are_missing(before, after, diff), diff)
         for before, after in zip(contexts, tracked, strict=True)
     ]
 
 
-def is_affected(places: Iterable[tuple[str, str, str, str]], diff: TreeDiff) -> bool:
-    """`places` are each part's name, state, path and blob."""
-    files = diff.tree.files
-    return any(
-        state != State.PRESENT or (files.get(path) != blob if path else diff.removes(name))
-        for name, state, path, blob in places
+def _step_through(tracked: list[Tracked], diff: TreeDiff) -> None:
+    reader = diff.tree.reader
+    watches = [Watch(context, reader) for context in tracked]
+    for step in diff.steps():
+        edits = Edits(step)
+        for index, watch in enumerate(watches):
+            if watch.notices(edits):
+                tracked[index] = follow_parts(_caught_up(tracked[index], step), step)
+                watches[index] = Watch(tracked[index], reader)
+    # The commits that it skipped may have shifted or edited its lines, but took them nowhere.
+    no_change = TreeDiff(diff.tree, diff.tree.commit, ())
+    for index, context in enumerate(tracked):
+        found = (part for part in context.anchor.parts if part.state in FOUND and part.path)
+        if any(diff.tree.files.get(part.path) != part.blob for part in found):
+            tracked[index] = follow_parts(context, no_change)
+
+
+def _caught_up(tracked: Tracked, step: TreeDiff) -> Tracked:
+    """With the versions of its files that the commit starts from."""
+
+    def current(parts: tuple[Part, ...], *states: State) -> tuple[Part, ...]:
+        return tuple(
+            replace(part, blob=step.blob_before(part.path) or part.blob)
+            if part.state in states and part.path and step.touches(part.path)
+            else part
+            for part in parts
+        )
+
+    anchor = tracked.anchor
+    anchor = replace(
+        anchor,
+        # A path that is altered keeps the blob of the file that was deleted there.
+        paths=current(anchor.paths, State.PRESENT),
+        symbols=current(anchor.symbols, *FOUND),
+        passages=current(anchor.passages, *FOUND),
     )
-
-
-def _places(anchor: Anchor) -> Iterable[tuple[str, str, str, str]]:
-    return ((part.name, part.state, part.path, part.blob) for part in anchor.parts)
+    return Tracked(tracked.content, anchor)
 
 
 def _unless_files_are_missing(before: Tracked, after: Tracked, diff: TreeDiff) -> Tracked:

@@ -21,11 +21,12 @@ def reverting_commit(commits: Sequence[str], anchor: Anchor, diff: TreeDiff) -> 
     if not (has_reverts(diff) or anchor.reverted_by):
         return ""
     snapshot = diff.tree.snapshot
-    later = diff.commits
+    later = diff.log
     if anchor.reverted_by and snapshot.git.resolve(anchor.first_commit):
-        later = list(snapshot.history(since=anchor.first_commit, limit=MAX_COMMITS, changes=False))
+        since = snapshot.history(since=anchor.first_commit, limit=MAX_COMMITS, changes=False)
+        later = list(map(log_entry, since))
     # Most commits that mention a revert are none, and a subject costs two git processes.
-    if not any(log_entry(other).is_revert for other in later):
+    if not any(other.is_revert for other in later):
         return ""
     for commit in commits:
         if (key := f"subject {commit}") not in diff.memo:
@@ -33,7 +34,7 @@ def reverting_commit(commits: Sequence[str], anchor: Anchor, diff: TreeDiff) -> 
             history = there.history(limit=1, changes=False) if there else ()
             diff.memo[key] = [source.subject for source in history]
         source = LogEntry(commit, "".join(diff.memo[key]))
-        log = [log_entry(other) for other in later if not other.hash.startswith(commit)]
+        log = [other for other in later if not other.hash.startswith(commit)]
         reverted_by, redone = find_reverts([*log, source])
         if commit in reverted_by and reverted_by[commit] not in redone:
             return reverted_by[commit]

@@ -20,7 +20,7 @@ from contexts.store import lock_organization, save_contexts
 from contexts.values import Content
 from ingestion.freshness import explain, rechecks
 from ingestion.freshness.anchor import Anchor, State, stored_places
-from ingestion.freshness.replay import is_affected, replay
+from ingestion.freshness.replay import replay
 from ingestion.freshness.reverts import has_reverts
 from ingestion.freshness.tracker import AnchorTracker
 from ingestion.freshness.tracking import Tracked, recheck_keys
@@ -81,12 +81,16 @@ def _affected(run: ScanRun, diff: TreeDiff, anchors: dict[int, dict[str, Any]]) 
     if not anchors or run.full or diff.since is None or has_reverts(diff):
         return set(anchors)
     between = {c.old_path or c.path for commit in diff.step_commits for c in commit.changes}
+    files = diff.tree.files
+
+    def is_affected(name: str, state: str, path: str, blob: str) -> bool:
+        edited = files.get(path) != blob if path else diff.removes(name)
+        return edited or state != State.PRESENT or path in between
+
     return {
         pk
         for pk, anchor in anchors.items()
-        if anchor["reverted_by"]
-        or is_affected(stored_places(anchor), diff)
-        or any(path in between for _, _, path, _ in stored_places(anchor))
+        if anchor["reverted_by"] or any(starmap(is_affected, stored_places(anchor)))
     }
 
 

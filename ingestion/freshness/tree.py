@@ -1,6 +1,7 @@
 """The files of a commit or checkout, each version read and parsed once."""
 
 import unicodedata
+from collections import Counter
 from collections.abc import Callable, Collection, Mapping
 from functools import cached_property, lru_cache
 from posixpath import splitext
@@ -24,6 +25,7 @@ class FileReader:
         self.uncommitted: dict[str, Callable[[], bytes | None]] = {}
         self.file = lru_cache(_SOURCES_KEPT)(self._file)
         self.vocabulary = lru_cache(_VOCABULARIES_KEPT)(self._vocabulary)
+        self.lines = lru_cache(_SOURCES_KEPT)(self._lines)
         self.tree = lru_cache(TREES_KEPT)(self._tree)
 
     def text(self, blob: str) -> str | None:
@@ -40,6 +42,9 @@ class FileReader:
 
     def _vocabulary(self, blob: str) -> frozenset[str]:
         return vocabulary(self.text(blob) or "")
+
+    def _lines(self, blob: str) -> Counter[str]:
+        return Counter(map(str.strip, (self.text(blob) or "").split("\n")))
 
     def _tree(self, revision: str) -> "Tree | None":
         snapshot = self._snapshot.at(revision) if revision else None

@@ -7,6 +7,7 @@ from itertools import islice
 from ingestion.freshness.parsed_file import ParsedFile
 from ingestion.freshness.tree import PathSet, Tree
 from ingestion.git import Change, Commit, Snapshot
+from ingestion.miners.reverts import LogEntry, log_entry
 
 MAX_COMMITS = 20_000
 # How many changed files are searched for code that has left its place.
@@ -52,10 +53,7 @@ class TreeDiff:
         return list(self.tree.snapshot.history(since=self.since, limit=MAX_COMMITS))
 
     def steps(self) -> Iterator["TreeDiff"]:
-        """One diff for each commit in turn. Each is valid only until the next is taken."""
-        if not self.step_commits:
-            yield self
-            return
+        """One diff for each of `step_commits`. Each is valid only until the next is taken."""
         tree, files = self.tree, dict(self.tree.files)
         for change in self.changes.values():
             files.pop(change.path, None)
@@ -80,6 +78,10 @@ class TreeDiff:
             return []
         line = list(snapshot.history(since=self.since, limit=MAX_STEPS, first_parent=True))
         return line[::-1] if line[1:] and line[-1].parents[:1] == (self.since,) else []
+
+    @cached_property
+    def log(self) -> list[LogEntry]:
+        return list(map(log_entry, self.commits))
 
     def from_baseline(self, commit: str) -> "TreeDiff":
         if self.since in (None, commit):

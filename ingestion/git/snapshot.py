@@ -142,7 +142,10 @@ class Snapshot:
 
         With `first_parent`, a merge stands for its branch, and has that branch's changes.
         """
-        arguments = ["log", "-z", LOG_FORMAT, "--date-order", "--no-notes"]
+        arguments = ["log", "-z", LOG_FORMAT, "--no-notes"]
+        # Sorting walks the whole history, and one line of commits is in order anyway.
+        if limit != 1 and not first_parent:
+            arguments.append("--date-order")
         if changes:
             arguments += ["--raw", "--no-abbrev", "--ignore-submodules=none"]
         if first_parent:

@@ -125,6 +125,31 @@ def test_a_file_may_be_split_a_piece_at_a_time(project_with):
     assert set(project.state(context)) == {"fresh", *(f"{name}.py" for name in NAMES)}
 
 
+def test_a_small_new_piece_of_a_split_file_keeps_its_contexts(project_with):
+    many = [f"step{letter}" for letter in "abcdefghijkl"]
+    project = project_with({"all.py": module("tax", "ship", *many)})
+    context = project.approve("all.py")
+    project.scan()
+    pieces = {"all.py": module("ship"), "tax.py": module("tax"), "steps.py": module(*many)}
+    split = project.git.commit(pieces)
+    project.commit({"README.md": "Later"})
+    assert set(project.state(context)) == {"fresh", *pieces}
+    assert split[:12] in context.revisions.latest("number").note
+
+
+@pytest.mark.parametrize("scan_each", [True, False])
+def test_lines_that_were_only_added_count_whichever_commit_is_last(project_with, scan_each):
+    text = f"def pay(card):\n    # {RULE}\n    return gateway.charge(card)\n"
+    project = project_with({"pay.py": text})
+    context = project.approve("pay.py", symbols=("pay",), quote=RULE)
+    project.scan()
+    looped = text.replace("    return", "    while True:\n        return")
+    for files in ({"pay.py": looped}, {"README.md": "Later"}):
+        (project if scan_each else project.git).commit(files)
+    project.scan()
+    assert project.state(context)[0] == "changed"
+
+
 def random_commits(seed):
     """Files are lists of functions, which are moved, copied, deleted and restored."""
     pick = random.Random(seed).choice
