@@ -12,8 +12,8 @@ from ingestion.miners.reverts import LogEntry, log_entry
 MAX_COMMITS = 20_000
 # How many changed files are searched for code that has left its place.
 MAX_SEARCHED = 5_000
-# More commits than this between two scans are taken as one change.
-MAX_STEPS = 2_000
+# More commits than this between two scans are taken as one change: each in turn takes minutes.
+MAX_STEPS = 500
 
 
 class TreeDiff:
