@@ -29,6 +29,7 @@ _ASSIGNMENT = 6
 _SAME_STATEMENT = 0.6
 _BLOCKS = {"for": "loop", "foreach": "loop", "while": "loop", "loop": "loop", "do": "loop"}
 _BLOCKS |= {"if": "if", "unless": "if", "try": "try", "begin": "try"}
+_ITERATORS = {"times", "each", "forEach", "for_each"}
 _SWITCHES = {"true", "false", "0", "none", "null", "nil", "yes", "no", "on", "off"}
 _OPERATORS = {"==", "!=", "<", ">", "<=", ">=", "and", "or", "+", "-", "min", "max", "any", "all"}
 _EXITS = {"return", "raise", "throw", "break", "continue", "pass"}
@@ -136,9 +137,14 @@ def _open_blocks(earlier: list[Statement], indent: int) -> set[str]:
     kinds = set()
     for statement in reversed(earlier):
         if statement.indent < indent:
-            kinds.add(_BLOCKS.get(statement.tokens[0], ""))
+            kinds.add("loop" if _iterates(statement) else _BLOCKS.get(statement.tokens[0], ""))
             indent = statement.indent
     return kinds - {""}
+
+
+def _iterates(statement: Statement) -> bool:
+    """A loop written as a call, such as `3.times do` or `items.forEach(…)`."""
+    return any(token.rpartition(".")[2] in _ITERATORS for token in statement.tokens)
 
 
 def _statement_changes(before: _Guarded, after: _Guarded) -> Iterator[str]:
@@ -155,6 +161,8 @@ def _statement_changes(before: _Guarded, after: _Guarded) -> Iterator[str]:
             yield "no await"
         if direct and old.calls:
             blocks = before.blocks_around(old) ^ after.blocks_around(new)
+            if _iterates(new) and not any(map(_iterates, before.block)):
+                blocks.add("loop")
             yield from (f"{kind} around {min(old.calls)}" for kind in blocks)
 
 

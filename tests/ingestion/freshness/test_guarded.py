@@ -114,6 +114,8 @@ def test_a_comment_on_a_short_function_is_about_its_body(head):
             "\tdefer body.Close()\n",
             "",
         ),
+        ("a.rb", "def f\n  # Once.\n  send(a)\nend\n", "send(a)", "3.times do\n    send(a)\n  end"),
+        ("a.js", "// Once.\nbill(a);\n", "bill(a);", "tries.forEach(() => {\n  bill(a);\n});"),
         ("a.yml", "# Not safe in parallel.\nworkers: 1\n", "1", "8"),
         ("a.py", "get(url, verify=True)  # Auditors require this.\n", "True", "False"),
     ],
