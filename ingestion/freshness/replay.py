@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from posixpath import splitext
 
 from ingestion.freshness.anchor import FOUND, Anchor, Part, State
 from ingestion.freshness.tracking import Tracked, follow_parts, with_revert
 from ingestion.freshness.tree_diff import TreeDiff
 from ingestion.freshness.watch import Edits, Watch
+from ingestion.syntax.grammars import grammar_for
 
 
 def replay(contexts: Sequence[Tracked], diff: TreeDiff) -> list[Tracked]:
@@ -63,12 +65,21 @@ def _caught_up(tracked: Tracked, step: TreeDiff) -> Tracked:
 
 def _unless_files_are_missing(before: Tracked, after: Tracked, diff: TreeDiff) -> Tracked:
     """Code that seems deleted may be in a file that a partial clone has not fetched."""
-    if _lost(after.anchor) > _lost(before.anchor) and diff.since and diff.missing:
+    if _lost(after.anchor) > _lost(before.anchor) and diff.since and _may_hide(before.anchor, diff):
         return Tracked(before.content, replace(before.anchor, commit=diff.since, incomplete=True))
     files = diff.tree.snapshot.files
     parts = (*after.anchor.symbols, *after.anchor.passages)
     unread = any(part.path in files and files[part.path].size is None for part in parts)
     return Tracked(after.content, replace(after.anchor, incomplete=unread))
+
+
+def _may_hide(anchor: Anchor, diff: TreeDiff) -> bool:
+    """A missing image or archive holds no code, and may never be fetched."""
+    suffixes = {splitext(part.path)[1] for part in anchor.parts}
+    # A folder may have gone anywhere.
+    if not all(part.path for part in anchor.parts):
+        return bool(diff.missing)
+    return any(grammar_for(path) or splitext(path)[1] in suffixes for path in diff.missing)
 
 
 def _lost(anchor: Anchor) -> int:

@@ -220,6 +220,18 @@ def test_a_partial_clone_waits_for_the_files_that_it_lacks(shop, tmp_path, delet
     assert [shop.state(c)[:2] for c in contexts] == [expected] * 2
 
 
+def test_an_unfetched_image_does_not_postpone_a_recheck(shop, tmp_path):
+    upstream = shop.git.clone(tmp_path / "upstream")
+    shutil.rmtree(shop.git.path)
+    clone = upstream.clone(shop.git.path, "--filter=blob:limit=10k")
+    context = shop.approve_rule()
+    shop.scan()
+    upstream.commit({"pay/client.py": None, "logo.png": bytes(20_000)})
+    clone.git("fetch")
+    shop.scan()
+    assert shop.state(context)[0] == "gone"
+
+
 @pytest.mark.parametrize("anchored", [True, False])
 def test_a_flag_holds_through_scans_and_dismissal_until_it_is_confirmed(shop, anchored):
     context = shop.approve_rule()
