@@ -151,6 +151,7 @@ def _unified_diff(old: Region, new: Region | None, path: str) -> str:
 
 def responsible_commit(before: Anchor, after: Anchor, diff: TreeDiff) -> str:
     """The commit of this diff that did it, as `hash (subject)`."""
+    found: Iterator[Commit]
     if after.reverted_by != before.reverted_by and after.reverted_by:
         found = (commit for commit in diff.commits if commit.hash == after.reverted_by)
     else:
