@@ -85,6 +85,7 @@ def test_the_compose_files_commands_do_the_main_job(
         "TEAMLORE_DATABASE_URL": postgres_url,
         "TEAMLORE_REDIS_URL": redis_server.url,
         "TEAMLORE_LOG_LEVEL": "info",
+        "TEAMLORE_PROXY_COUNT": "1",
     }
 
     def container(name):

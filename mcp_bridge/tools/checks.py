@@ -7,9 +7,7 @@ from mcp_bridge.tools import Caller, tool
 
 
 @tool(read_only=True)
-def check_diff(
-    caller: Caller, base: Annotated[str, "Branch or commit; default: the default branch"] = ""
-) -> str:
+def check_diff(caller: Caller, base: Annotated[str, "Branch or commit"] = "") -> str:
     """Before you finish: which approved rules your changes violate, and where."""
     from ingestion.checks.rules import contexts_for
     from ingestion.uses.callers import own_targets

@@ -21,7 +21,7 @@ Repo = Annotated[str, "owner/name; default: the current one"]
 class Scope(TypedDict, total=False):
     paths: list[str]
     symbols: list[str]
-    callers: Annotated[bool, "Also applies to code that uses the symbols"]
+    callers: Annotated[bool, "Also code that uses the symbols"]
 
 
 class Citation(TypedDict, total=False):
@@ -81,7 +81,7 @@ def propose_context(
     caller: Caller,
     kind: Kind,
     summary: Annotated[str, "One fact, up to 200 characters"],
-    why: Annotated[str, "Only if it was given; never invent one"] = "",
+    why: Annotated[str, "Only if given; never invent one"] = "",
     repo: Repo = "",
     scope: Annotated[Scope | None, "The narrowest code it concerns"] = None,
     evidence: Sequence[Citation] = (),
@@ -92,7 +92,7 @@ def propose_context(
     ] = (),
     end_condition: Annotated[str, "If temporary: a date, 'lib >= 2.4' or '#123'"] = "",
     refines: Annotated[int | None, "Id of a proposal that this rewrites"] = None,
-    new: Annotated[bool, "Only if wrongly taken for a repeat"] = False,
+    new: Annotated[bool, "It is no repeat"] = False,
 ) -> str:
     """Call when the user states a lasting rule, even one already known, or you learn something
     lasting that the code does not say. Give where it applies and, as evidence, quote only the

@@ -13,12 +13,11 @@ def init_project(
     caller: Caller,
     projectPath: Annotated[str, "Absolute path"],
     projectName: str = "",
-    gitRemoteUrl: Annotated[str, "Detected on this machine; give it to a remote server"] = "",
-    autoInitialize: Annotated[bool | None, "Also scan the tree and draft an overview"] = None,
-    projectId: Annotated[str, "Only to relink an existing notebook"] = "",
+    gitRemoteUrl: Annotated[str, "For a remote server"] = "",
+    autoInitialize: Annotated[bool | None, "Scan the tree, draft an overview"] = None,
+    projectId: Annotated[str, "To relink a notebook"] = "",
 ) -> str:
-    """Call at the start of a conversation. Registers or reconnects the user's personal notebook
-    for a project, shared by all their editors and clones."""
+    """Call at the start of a conversation. Opens the user's personal notebook for a project."""
     return _replies(caller).begin(projectPath, projectName, gitRemoteUrl, autoInitialize, projectId)
 
 
@@ -29,13 +28,13 @@ def scan_project_structure(
     maxDepth: int | None = None,
     maxFiles: int | None = None,
 ) -> str:
-    """Saves the file tree to the notebook's structure section, keeping notes beside entries."""
+    """Saves the file tree to the structure section, keeping its notes."""
     return _replies(caller).scan(projectIdOrPath, maxDepth, maxFiles)
 
 
 @tool(read_only=True)
 def load_memory(caller: Caller, projectIdOrPath: Project) -> str:
-    """All sections of the user's notebook: what earlier conversations learnt and left to do."""
+    """The user's notebook: what earlier conversations learnt and left to do."""
     return _replies(caller).load(projectIdOrPath)
 
 

@@ -22,6 +22,7 @@ from ingestion.repositories.locate import find_repository
 from ingestion.repositories.sources import clone_path
 from ingestion.scanning.credentials import undecryptable_credentials
 from ingestion.scanning.scanner import run_due_scans, scan_now
+from tests.gitrepo import GitRepo
 from tests.ingestion.github.mock import TOKEN, WEBHOOK_SECRET, GitHub
 from tests.installation import eventually
 
@@ -269,8 +270,10 @@ def test_a_new_address_must_hold_the_same_project(owner, github, shop):
     assert find_repository(owner, former).name == "acme/new"
 
 
-def test_a_mistyped_folder_can_be_replaced_by_a_url(owner, github, shop, tmp_path):
-    repository = connect_from_page(replace(owner, is_operator=True), str(tmp_path / "absent"))
+def test_a_folder_that_has_gone_can_be_replaced_by_a_url(owner, github, shop, tmp_path):
+    folder = GitRepo(tmp_path / "mistaken").path
+    repository = connect_from_page(replace(owner, is_operator=True), str(folder))
+    folder.rename(tmp_path / "elsewhere")
     assert "There is no folder" in scan_now(repository).errors[0]
     connect_from_page(owner, f"{github.url}/acme/shop", repository, credential=TOKEN)
     assert scan_now(repository).commit == shop.git.head

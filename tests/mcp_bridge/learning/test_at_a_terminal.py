@@ -77,6 +77,8 @@ def test_up_offers_it_and_then_serves(laptop, checkout):
 
 def test_ctrl_c_ends_the_client_and_the_next_run_resumes(laptop, home, checkout):
     converse(home, "claude-code", checkout, *[f"Slow {'words ' * 550}"] * 20)
+    # A suite started in the background inherits an ignored SIGINT, and would pass that on.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     pause = "open(f'{home}/pid', 'w').write(str(os.getpid())); import time; time.sleep(60)"
     install(home, "claude", first=f"if not rules: {pause}")
     with at_terminal(laptop, "learn", "--yes") as terminal:
