@@ -19,6 +19,11 @@ def credibility(content: Content) -> float:
     return 1 - (1 - _ALL_INVENTED) * invented / len(quoted) if invented else 1
 
 
+def is_invented(content: Content) -> bool:
+    """It has quotes, and none of them was found."""
+    return {evidence.verified for evidence in content.evidence if evidence.quote} == {False}
+
+
 def unconfirmed(content: Content) -> Content:
     """A submitter's own word that a quote was found counts for nothing."""
     evidence = (replace(e, verified=None) if e.verified else e for e in content.evidence)

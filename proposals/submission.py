@@ -11,7 +11,7 @@ from contexts.errors import Conflict, Forbidden
 from contexts.models import Context, Repository
 from contexts.store import lock_organization
 from contexts.values import Content, Evidence, Source
-from proposals.lookups import credibility, set_content
+from proposals.lookups import credibility, is_invented, set_content
 from proposals.mentions import Said, record_mentions
 from proposals.models import OPEN, Action, Origin, Proposal, State
 from proposals.rate import check_proposal_rate
@@ -56,7 +56,9 @@ def submit_proposal(
             wording = Source.CONVERSATION if origin == Origin.PERSON else Source.AGENT
             add_repeat(item, content, repository, wording)
             lift(item, credibility(item.content))
-        record_mentions(item, [Said("", timezone.now(), typed=typed)], actor, repository)
+        # What is said most often leads the queue, whatever its score.
+        if not is_invented(content):
+            record_mentions(item, [Said("", timezone.now(), typed=typed)], actor, repository)
     return Submission(item, created=earlier is None)
 
 

@@ -76,6 +76,15 @@ def test_a_looping_agent_is_not_a_crowd(member, repository):
     assert proposal.said == "said 5 times by 1 person"
 
 
+def test_repeating_an_invented_quote_lifts_nothing(member, repository):
+    honest = make_proposal(member, repository, "Prices are whole cents")
+    invented = (Evidence(Source.AGENT, "pay.py", quote="Never retry", verified=False),)
+    for _ in range(3):
+        proposal = say(member, repository, RULE, evidence=invented).item
+    assert proposal.said == ""
+    assert list(Proposal.objects.pending().best_first()) == [honest, proposal]
+
+
 def test_what_a_person_adds_to_a_mined_proposal_survives_a_full_scan(member, repository):
     submit_candidates(repository, [candidate(RULE, score=0.01)])
     say(member, repository, REWORDED, typed=REWORDED)
