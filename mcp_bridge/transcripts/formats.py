@@ -22,6 +22,8 @@ class Typed(NamedTuple):
     # For a client that may write one message several times.
     id: str = ""
     is_queued: bool = False
+    # Shown in place of what was sent. For a hook's text, Gemini shows the last typed words again.
+    stands_in: bool = False
 
 
 class Reply(NamedTuple):
@@ -110,9 +112,9 @@ def _gemini(record: Record) -> Iterator[Event]:
         elif message.get("type") == "user" and not _has_block(
             content, lambda block: "functionResponse" in block
         ):
-            text = "\n".join(_texts(message.get("displayContent") or content))
-            typed = text.partition("--- Content from referenced")[0]
-            yield Typed([typed], message.get("timestamp"), str(message.get("id", "")))
+            shown, at = message.get("displayContent"), message.get("timestamp")
+            typed = "\n".join(_texts(shown or content)).partition("--- Content from referenced")[0]
+            yield Typed([typed], at, str(message.get("id", "")), stands_in=bool(shown))
 
 
 def _copilot(record: Record) -> Iterator[Event]:

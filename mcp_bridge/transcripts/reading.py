@@ -76,7 +76,7 @@ class Reader:
         return False
 
     def _messages(self, stream: IO[bytes]) -> Iterator[Message]:
-        is_here, reply, hook_text = True, "", ""
+        is_here, reply, hook_text, last = True, "", "", ""
         follows_hook, ids = False, set[tuple[str, str]]()
         for event, start, end in self._events(stream, self.start):
             if isinstance(event, Folder):
@@ -89,11 +89,11 @@ class Reader:
                 hook_text = event.text.strip() or hook_text
             elif isinstance(event, Typed) and not (event.is_queued and follows_hook):
                 text = "\n".join(map(_without_added_blocks, event.parts)).strip()
-                is_new = not event.id or (event.id, text) not in ids
-                if text and is_new and text != hook_text and MARKER not in text[:100]:
+                is_old = (event.id, text) in ids or (event.stands_in and text == last)
+                if text and not is_old and text != hook_text and MARKER not in text[:100]:
                     ids.update([(event.id, text)] if event.id else ())
                     yield Message(text, reply, _time(event.at), end)
-                    reply, self.resume_at = "", end
+                    reply, last, self.resume_at = "", text, end
             follows_hook = isinstance(event, HookEnd) and event.ends_turn
 
     def _events(self, stream: IO[bytes], position: int) -> Iterator[tuple[Event, int, int]]:

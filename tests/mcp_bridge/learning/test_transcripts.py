@@ -141,6 +141,12 @@ def test_a_message_that_gemini_writes_again_is_read_once(home, checkout):
     assert typed(checkout) == ["No cron"] * 2
 
 
+def test_a_hook_that_makes_gemini_go_on_is_neither_read_nor_a_repeat(home, checkout):
+    hook = {"id": "9", "type": "user", "content": "Run the tests", "displayContent": "No cron"}
+    append(converse(home, "gemini", checkout, "No cron"), hook)
+    assert typed(checkout) == ["No cron"]
+
+
 def test_what_copilot_queues_right_after_a_stop_hook_is_not_the_persons(home, checkout):
     def ended(moment):
         return {"type": "hook.end", "data": {"hookType": moment}}
