@@ -4,7 +4,7 @@ import re
 import string
 from collections.abc import Iterator
 
-from contexts.redaction.spans import Span
+from contexts.redaction.spans import Finder, Span
 from contexts.redaction.values import (
     HARMLESS_KEY,
     is_hex,
@@ -18,7 +18,7 @@ from contexts.redaction.values import (
 # Any literal that is given a name with one of these at its end is a secret.
 _SURE = (
     r"pass(?:wor[dt]|wd|phrase)|(?<![a-z])pwd|(?<=[a-z][_.])(?:pass|pw)|(?:require|store|key)pass"
-    r"|(?:root|bind)pw|secret|psk"
+    r"|(?:root|bind)pw|masterauth|secret|psk"
     r"|(?:api|access|secret|private|account|signing|encryption|auth|master)[_-]?key"
 )
 _SURE_NAME = re.compile(
@@ -32,8 +32,8 @@ _LIKELY_NAME = re.compile(
 )
 # And these if it looks as if a machine made it.
 _HINT = re.compile(
-    r"pass|pw|psk|secret|token|key(?!cloak|word|board)|cred|auth(?!or(?!iz))|salt|pepper"
-    r"|sig(?:nature)?\b|licen[cs]e|cookie|session|dsn|hmac|(?<![a-z])(?:pat|sas|jwt)(?![a-z])"
+    r"pass|pw|psk|secret|token|key(?:[^bcw]|$)|cred|auth(?:[^o]|oriz|$)|salt|pepper|sig(?:nature)?\b"
+    r"|licen[cs]e|cookie|session|dsn|hmac|(?:\b|_)(?:pat|sas|jwt)(?:\b|[_\d])"
 )
 # A name with one of these at its end says something about a secret, and is not one.
 _ABOUT = re.compile(
@@ -67,10 +67,12 @@ _VALUE = re.compile(
     "(?:{})(?:{}|{})".format("|".join(f"(?P<{k}>{v})" for k, v in _LINKS.items()), _QUOTED, _BARE)
 )
 _REST_OF_VALUE = re.compile(r"[^\s\"'`]*")
+_END_OF_SETTING = re.compile(r"[\r\n}]| +#|$")
 _NAME_CHARACTERS = string.ascii_letters + string.digits + "_.-"
 
 
-def assigned_secrets(text: str, lowered: str) -> Iterator[Span]:
+def _assigned_secrets(text: str) -> Iterator[Span]:
+    lowered = text.encode("ascii", "replace").decode().lower()
     end = 0
     for hint in _HINT.finditer(lowered):
         if hint.start() < end:
@@ -100,9 +102,12 @@ def _is_secret(name: str, value: str, found: re.Match[str]) -> bool:
         if is_hex(value) and len(value) in range(7, 13):
             return False
         # Prose puts all sorts of things after "token" and "auth".
-        if _SURE_NAME.search(name):
-            return is_no_word(value) if found["quote"] in ('"', "'") else looks_like_password(value)
         is_stated = found["loose"].strip() not in ("", "to")
+        if _SURE_NAME.search(name):
+            if found["quote"] not in ('"', "'"):
+                return looks_like_password(value)
+            is_word = " is " in found["loose"] and value.isalpha()
+            return is_no_word(value) or (is_word and _is_plain_password(name, value, found))
         return looks_like_password(value) if is_stated else _is_key(name, value, found)
     if looks_like_password(value):
         return bool(found["quoted"] or looks_like_key(value) or not _is_code(value, found))
@@ -141,12 +146,15 @@ def _is_plain_password(name: str, value: str, found: re.Match[str]) -> bool:
     if found["equals"] is None:
         # "password: required" is prose, but not under a name in capitals, nor as a line of YAML.
         is_setting = (name.isupper() and "_" in name) or _is_yaml_password(name, found)
-        return is_setting and found.string[found.end() : found.end() + 1] in "\n}"
+        return is_setting and _END_OF_SETTING.match(found.string, found.end()) is not None
     is_passed = found["bare"][-1] in ",);" and not name.istitle()
     return not is_passed and (name.isupper() or " " not in found["equals"])
 
 
 def _is_yaml_password(name: str, found: re.Match[str]) -> bool:
     before = found.string[max(found.start() - 100, 0) : found.start()].rpartition("\n")[2]
-    is_key = before.strip() == name and "pass" in name and (before != name or "_" in name)
+    is_key = before.strip() == name and "pass" in name
     return is_key and re.fullmatch(r"[a-z0-9]+", found["bare"]) is not None
+
+
+FINDERS = [Finder(_HINT.pattern, _assigned_secrets)]

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
-from contexts.redaction.spans import Span
-from contexts.redaction.values import looks_like_key, secrets_matching
+from contexts.redaction.spans import Finder, Span, finder
+from contexts.redaction.values import looks_like_key
 
 _PEM_BLOCK = re.compile(
     r"-----BEGIN [A-Z0-9 ]{0,40}(?:PRIVATE KEY|Static key)[A-Z1 ]{0,10}-----"
@@ -85,16 +85,23 @@ def _holds_key(path: str) -> bool:
     return any(len(name) >= 16 and len(name) != 40 and looks_like_key(name) for name in names)
 
 
-def known_formats(text: str, lowered: str) -> Iterator[Span]:
-    """`lowered` is the text in lower case, for quick tests of what to look for."""
-    if "-----" in text or "private-lines" in lowered:
-        blocks = [block.span() for block in _PEM_BLOCK.finditer(text)]
-        yield from blocks
-        if len(_PEM_MARKER.findall(text)) > 2 * len(blocks):
-            yield from (body.span() for body in _PEM_BODY.finditer(text))
+def _private_keys(text: str) -> Iterator[Span]:
+    blocks = [block.span() for block in _PEM_BLOCK.finditer(text)]
+    yield from blocks
+    if len(_PEM_MARKER.findall(text)) > 2 * len(blocks):
+        yield from (body.span() for body in _PEM_BODY.finditer(text))
+
+
+def _tokens(text: str) -> Iterator[Span]:
     for word in _LONG_WORD.finditer(text):
         if _LONG_RUN.search(word[0]):
             for pattern in _token_patterns():
-                yield from (token.span() for token in pattern.finditer(text, *word.span()))
-    if "://" in text:
-        yield from secrets_matching(_WEBHOOK, text, _holds_key)
+                for token in pattern.finditer(text, *word.span()):
+                    yield token.span()
+
+
+FINDERS = [
+    Finder("key[a-z1 ]*-----|private-lines", _private_keys),
+    Finder(r"\w[\w+=-]{19}|\$\w+\$|base64:", _tokens),
+    finder("hook|hc-ping|telegram|/(trigger|push|ping|heartbeat)/", _WEBHOOK, _holds_key),
+]

@@ -1,10 +1,7 @@
 """How much a value looks like a secret, whatever surrounds it."""
 
 import re
-from collections.abc import Callable, Iterator
 from functools import lru_cache
-
-from contexts.redaction.spans import Span
 
 # What stands in for a value in code and docs: a variable, a call, a blank to fill in.
 _PLACEHOLDER = re.compile(
@@ -29,12 +26,26 @@ _PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
 _RUN = re.compile(r"[A-Za-z0-9]+")
 _SYLLABLES = re.compile(r"(?:[^aeiouy]{0,3}[aeiouy]{1,3})+[^aeiouy]{0,4}", re.IGNORECASE)
 _HEX = re.compile(r"(?:0x)?(?=[a-f-]*[0-9])(?=[0-9-]*[a-f])[0-9a-f][0-9a-f-]+", re.IGNORECASE)
-# Names of algorithms, encodings and types have digits too.
+# Names of algorithms, encodings and types have digits too: a version, or a size in bits.
 _TECHNICAL = re.compile(
-    r"(?:[rhep]s|sha|md|aes|des|rsa|utf|base|pbkdf|argon|ed|oauth|rc|crc|u?int|float|ipv|tls|ssl"
-    r"|http|pkcs|rfc|iso|ec|blake|chacha|poly|secp|fido|jinja|python|py|win|ctap|saml|web|[a-z])"
-    r"\d{1,5}[a-z]{0,3}\d?|\d{1,4}[a-z]{0,5}|[a-z]{1,2}\d\d?[a-z]",
-    re.IGNORECASE,
+    r"(?i:(?:[rhep]s|sha|md|aes|des|rsa|utf|base|pbkdf|argon|ed|o?auth|rc|crc|u?int|float|ipv|tls"
+    r"|ssl|http|pkcs|rfc|iso|ec|blake|chacha|poly|secp|curve|jinja|python|py|win|web|[a-z])"
+    r"\d{1,5}[a-z]{0,3}\d?|\d{1,4}[a-z]{0,8}|[a-z]{1,2}\d\d?[a-z])|[A-Z]{2,7}\d{1,3}|\w+[A-Z]v\d"
+    r"|\w+[a-z]V\d"
+)
+# What joins words into a term, as in `AES-256-GCM` and `OAuth2+PKCE`.
+_JOINER = re.compile(r"[-_./:=+(]")
+# An option, a person, a name from code, a date, `shop#12`, `node@20`, or a form's second field.
+_NOT_MADE_UP = re.compile(
+    r"^[@-]|[a-z]_[a-z]|\.[A-Za-z\d]|^\d{4}-|^[a-z]+(?:#[a-z\d]+|@\d\d?)$|^password\d\W*$"
+)
+_WORD_WITH_DIGITS = re.compile(r"(?=.*\d)[A-Za-z][\w!#$%^&*@?]+")
+# What people do to a word to make it a password.
+_MARKS = (
+    # But `Issue#1234` has none.
+    re.compile(r"[!$%^&*@?]|#(?!\d+$)"),
+    re.compile(r"123|\d{4}"),
+    re.compile(r"(?:^[A-Za-z]|[a-z])[01345@$]{1,2}[a-z]{2}|[a-z]{2}[013][a-z]"),
 )
 
 
@@ -68,17 +79,32 @@ def looks_random(value: str) -> bool:
 
 def looks_like_key(value: str) -> bool:
     """A machine made it."""
+    if len(value) >= 16 and value.isalnum() and (value.islower() or value.isupper()):
+        # Words in one case have few of these.
+        return len(re.findall(r"(?i)[jkqwxz]|\d[a-z]", value)) >= len(value) / 6 or is_hex(value)
     return (is_hex(value) and len(value) >= 16) or looks_random(value)
 
 
 def looks_like_password(value: str) -> bool:
     """Unlike prose or a technical term, it mixes letters with digits or symbols."""
-    if looks_like_key(value):
-        return True
+    return looks_like_key(value) or _has_mixed_word(value)
+
+
+def _has_mixed_word(value: str) -> bool:
     if len(value) < 6 or " " in value or not value.isascii() or is_placeholder(value):
         return False
-    words = (word for word in re.split(r"[-_./:=]", value) if not _TECHNICAL.fullmatch(word))
-    return any(re.search(r"[A-Za-z]", w) and re.search(r"[\d!@#$%^&*+]", w) for w in words)
+    words = (word for word in _JOINER.split(value) if not _TECHNICAL.fullmatch(word))
+    return any(re.search(r"[A-Za-z]", w) and re.search(r"[\d!@#$%^&*]", w) for w in words)
+
+
+def marks_of_a_password(value: str) -> int:
+    """How much a word is like those that people make up: 1 if it mixes letters with more."""
+    if len(value) > 32 or _NOT_MADE_UP.search(value) or is_hex(value):
+        return 0
+    if not _has_mixed_word(re.sub(r"_(?=\d\d)|!$", "", value)):
+        return 0
+    is_one_word = _WORD_WITH_DIGITS.fullmatch(value)
+    return 1 + sum(1 for mark in _MARKS if is_one_word and mark.search(value))
 
 
 def is_no_word(value: str) -> bool:
@@ -89,13 +115,3 @@ def is_no_word(value: str) -> bool:
 
 def is_literal(value: str) -> bool:
     return not is_placeholder(value)
-
-
-def secrets_matching(pattern: str, text: str, is_secret: Callable[[str], object]) -> Iterator[Span]:
-    """Of each match, the last group that took part, if it passes for a secret."""
-    for match in re.finditer(pattern, text):
-        start, end = match.span(match.lastindex or 0)
-        if text[end : end + 1] not in ('"', "'"):
-            end = start + len(text[start:end].rstrip(".,;:)"))
-        if end > start and is_secret(text[start:end]):
-            yield start, end

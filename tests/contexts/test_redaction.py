@@ -105,6 +105,24 @@ BEGIN, END = (f"-----{word} RSA PRIVATE KEY-----" for word in ("BEGIN", "END"))
         ('get(url, auth=("admin", "{}"))', "hunter22"),
         ("https://api.telegram.org/bot123456789:{}/getMe", "AA" + RANDOM[:33]),
         ("use {} there", RANDOM),
+        ("admin / {}", "s3cret"),
+        ("it's **{}** now", "Winter2026!"),
+        ("sign in as ops with {}", "Thunder!99"),
+        ("log in with qa_user:{}", "blueberry42"),
+        ("use root/{} on the box", "toor42"),
+        ("the password for the staging db is {}", "2Fast4You"),
+        ("the token for CI is {}", "9fj3kd02mx"),
+        ("try {} as the password", "hunter22"),
+        ("Password:\n{}", "Hockey87"),
+        ("密码是{}", "Beijing26"),
+        ("la contraseña es {}", "Madrid24"),
+        ('connect(url, "sa", "{}")', "tulip88"),
+        ('the password is "{}"', "sunflower"),
+        ("password: {} # rotate", "sunflower"),
+        ("the passphrase is {}", "correct-horse-battery-staple"),
+        ("gmail app password: {}", "abcd efgh ijkl mnop"),
+        ("the PIN is {}", "482913"),
+        ("token: {}", "hkzrnmavmmfyuqgvtkmk"),
         (f"{{}}\n{END}\n# A comment below a key", BODY),
         (f'"{BEGIN}\\n" +\n"{{}}\\n" +', BODY),
         (f"# {BEGIN}\n# {{}}\n# {END}\nafter", BODY),
@@ -165,6 +183,15 @@ def test_secrets_go_whole(template, secret):
         "docker run -p 3306:3306 mysql, then mysql -p shop",
         "https://github.com/a/b/blob/57daabf673705954afa94686c0002801c93d31f3/hooks/useKey.ts",
         "https://docs.google.com/document/d/1Zq3v9XkL2mPq8RtY7wNb4Hc6Jd1Fg5Sa0UeI/edit has keys",
+        "Auth is OAuth2+PKCE, and the token is Ed25519-signed.",
+        "auth: SAML2.0+SCIM, once Auth is NTLMv2 no more",
+        "the secret is HMAC-SHA256(key)",
+        "Login breaks on Windows11 and Safari17.",
+        "The password field is utf8mb4, and the admin / member split stays.",
+        "The password for staging is in 1Password.",
+        "Fix the login, see acme/shop#1234\n\nCo-authored-by: Cyril59310 <c@example.com>",
+        "Pin react@18.2.0 for the login form. The pin is 2024.1",
+        "passphrase: the words that unlock it",
         "Call getOAuth2TokenForUserId before toJSONWebKeySet.",
     ],
 )
@@ -181,6 +208,8 @@ def test_a_key_goes_whatever_surrounds_it(before, after):
     assert RANDOM not in redact(f"{before} ghp_{RANDOM} {after}")
 
 
-@pytest.mark.parametrize("unit", ["password=", "key ", "a:b@", "://a:", "mysql ", "aB3", "token:'"])
+@pytest.mark.parametrize(
+    "unit", ["password=", "key ", "a:b@", "://a:", "mysql ", "aB3", "token:'", "pw a1b2c3 "]
+)
 def test_a_long_repetitive_text_is_got_through(unit):
     assert redact(unit * 20_000 + f" ghp_{RANDOM}").endswith(REDACTED)
