@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from contexts.checks.pairing import Versions, unpaired
 from contexts.checks.patterns import occurring
-from contexts.checks.texts import ChangedFile, Hit, Text
+from contexts.checks.texts import ChangedFile, Hit, Text, searched_text
 from contexts.checks.values import Check, CheckType, Rule
 from contexts.checks.where import CheckIndex, Entry
 from contexts.scope import covers
@@ -76,17 +76,17 @@ class Evaluation:
     @cached_property
     def all_violations(self) -> list[Violation]:
         """Excused ones too, by context and place."""
-        changes = self._changes.values()
-        suspects = (e for c in changes if c.path in self._judged for e in self._suspects(c))
-        files: dict[Entry, list[ChangedFile]] = {entry: [] for entry in suspects}
+        changes = [change for change in self._changes.values() if change.path in self._judged]
+        files: dict[Entry, list[ChangedFile]] = {e: [] for c in changes for e in self._suspects(c)}
         # A match may have come from any file that the check looks at.
         for change in changes if files else ():
             entries = [entry for entry in self._covering(change) if entry in files]
             for entry in _present(entries, change.sides()):
                 files[entry].append(change)
         found = (v for entry, where in files.items() for v in self._violations(*entry, where))
-        judged = dict.fromkeys(violation for violation in found if violation.path in self._judged)
-        return sorted(judged, key=lambda v: (v.rule.id, v.path, v.line or v.removed_line or 0))
+        return sorted(
+            dict.fromkeys(found), key=lambda v: (v.rule.id, v.path, v.line or v.removed_line or 0)
+        )
 
     @cached_property
     def excuses(self) -> list[Excuse]:
@@ -138,13 +138,23 @@ class Evaluation:
         return bool(scopes) and any(covers(scope, path) for path in paths for scope in scopes)
 
     def _additions(self, rule: Rule, check: Check, files: list[ChangedFile]) -> Iterator[Violation]:
-        # Until a move is staged, git shows a deleted file and a new one.
-        deleted = (file for file in self._changes.values() if file.is_emptied)
         scopes = rule.paths_of(check)
-        for file, hit in _unmoved(check, files, deleted):
+        for file, hit in _unmoved(check, files, self._origins(rule, check)):
             # A file that is renamed out of a folder leaves its checks, but not one that they name.
             if file.old_path in (file.path, *scopes) or any(covers(s, file.path) for s in scopes):
                 yield _at(hit, rule, check, file.path)
+
+    def _origins(self, rule: Rule, check: Check) -> Iterator[ChangedFile]:
+        """Where else an added match may have come from, and where else it may have gone."""
+        changes = self._changes.values()
+        unjudged = [file for file in changes if file.path not in self._judged]
+        # Mostly none of them had a match, and their new versions need not be read.
+        if not _present([(rule, check)], (t for f in unjudged for t in f.sides(new=False))):
+            unjudged = []
+        yield from (file for file in unjudged if (rule, check) in self._covering(file))
+        # Until a move is staged, git shows a deleted file and a new one.
+        judged = (file for file in changes if file.path in self._judged)
+        yield from (file for file in (*judged, *unjudged) if file.is_emptied)
 
     def _removals(self, rule: Rule, check: Check, files: list[ChangedFile]) -> Iterator[Violation]:
         for file, hit in _unmoved(check, files, self._changes.values()):
@@ -154,9 +164,14 @@ class Evaluation:
 
 def _present(entries: Sequence[Entry], texts: Iterable[Text]) -> list[Entry]:
     """Those with no pattern, or one that occurs in one of the texts."""
-    patterns = list(dict.fromkeys(check.pattern for _, check in entries if check.pattern))
-    contents = (text.content for text in (texts if patterns else ()))
-    found = {"", *(pattern for content in contents for pattern in occurring(patterns, content))}
+    # Checks with one scope always come together, so an automaton for them is built just once.
+    by_scope: dict[tuple[str, ...], list[str]] = {}
+    for rule, check in entries:
+        if check.pattern:
+            by_scope.setdefault(check.paths or rule.scope_paths, []).append(check.pattern)
+    found = {""}
+    for text in texts if by_scope else ():
+        found.update(*(occurring(patterns, text.content) for patterns in by_scope.values()))
     return [entry for entry in entries if entry[1].pattern in found]
 
 
@@ -167,9 +182,9 @@ def _unmoved(
     # For `together`, another name or value that matches is what asks for the other file.
     any_text = check.type != CheckType.TOGETHER
     watched = {_versions(check, file): file for file in files}
-    found, seen = unpaired(list(watched), any_text=any_text), set(files)
-    if found and (more := [_versions(check, file) for file in others if file not in seen]):
-        found = unpaired([*watched, *more], any_text=any_text)
+    found = unpaired(list(watched), any_text=any_text)
+    if found and (more := list(dict.fromkeys([*files, *others]))[len(files) :]):
+        found = unpaired([*watched, *(_versions(check, file) for file in more)], any_text=any_text)
     return [(watched[versions], hit) for versions, hit in found if versions in watched]
 
 
@@ -200,8 +215,9 @@ def _excuses_file(change: ChangedFile, rule: Rule) -> bool:
     return any(rule.id in named for named in _added_excuses(change).values())
 
 
-def matches_in(index: CheckIndex, path: str, text: Text) -> Iterator[Violation]:
+def matches_in(index: CheckIndex, path: str, content: str) -> Iterator[Violation]:
     """Every match in a file of the patterns that look at it, however old."""
+    text = searched_text(path, content)
     for rule, check in _present(index.covering(path), [text]):
         if check.pattern:
             hits = {hit.first: hit for hit in reversed(text.matches(check.pattern, check.unless))}

@@ -3,10 +3,12 @@
 import re
 from bisect import bisect_left
 from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cached_property
+from itertools import takewhile
+from operator import eq
 
-from contexts.checks.texts import Hit, Text
+from contexts.checks.texts import Hit, Text, without_layout
 
 # Past this, similar lines are not looked for, and matches of equal text pair up.
 _MAX_COMPARISONS = 200_000
@@ -18,6 +20,24 @@ class Versions:
 
     def __init__(self, text: Text, other: Text, hits: list[Hit], other_hits: list[Hit]) -> None:
         self.text, self.other, self.hits, self.other_hits = text, other, hits, other_hits
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether every match lies before the first changed line, or after the last."""
+        if len(self.hits) != len(self.other_hits):
+            return False
+        ours, theirs = self.text.lines, self.other.lines
+        start = _equal_count(ours, theirs)
+        end = _equal_count(reversed(ours[start:]), reversed(theirs[start:]))
+        hits = (*self.hits, *self.other_hits)
+        return all(hit.last < start or hit.first >= len(hit.text.lines) - end for hit in hits)
+
+    def without_comments(self) -> "Versions":
+        def in_code(hits: list[Hit]) -> list[Hit]:
+            return [h._replace(text=h.text.without_comments) for h in hits if not h.is_in_comment]
+
+        sides = self.text.without_comments, self.other.without_comments
+        return Versions(*sides, in_code(self.hits), in_code(self.other_hits))
 
     def place(self, hit: Hit) -> bytes | None:
         """The nearest line above the match that each side has exactly once."""
@@ -37,15 +57,32 @@ class Versions:
 Found = tuple[Versions, Hit]
 
 
+def _equal_count(ours: Iterable[bytes], theirs: Iterable[bytes]) -> int:
+    return sum(takewhile(bool, map(eq, ours, theirs)))
+
+
 def unpaired(files: Sequence[Versions], *, any_text: bool) -> list[Found]:
     """The matches that no match on the other side accounts for.
 
     With `any_text`, a match that was edited in place is the same match even if its text differs.
+    A match in a comment does not account for one in code.
     """
+    if all(file.is_settled for file in files):
+        return []
+    found = _unpaired(files, any_text)
+    if any(hit.is_in_comment for file in files for hit in file.other_hits):
+        code = {file.without_comments(): file for file in files}
+        in_code = _unpaired(list(code), any_text)
+        found += [(code[file], hit._replace(text=code[file].text)) for file, hit in in_code]
+    return found
+
+
+def _unpaired(files: Sequence[Versions], any_text: bool) -> list[Found]:
     gained = [(file, hit) for file in files for hit in file.hits]
     lost = [(file, hit) for file in files for hit in file.other_hits]
-    if not gained:
-        return []
+    before = b"\n".join(without_layout(file.other.content) for file in files)
+    if not (lost or any(text in before for text in {hit.matched for _, hit in gained})):
+        return gained
     gained, lost = _pair_equal(lambda hit: hit.statement_keys, gained, lost)
     if gained:
         gained, lost = _without_rewrapped(files, gained, lost)

@@ -9,6 +9,7 @@ from itertools import accumulate, islice, pairwise
 from string import ascii_letters, digits
 from typing import NamedTuple
 
+from contexts.checks.comments import blank_comments
 from contexts.checks.patterns import compile_pattern
 from contexts.marked_blocks import blank_blocks
 
@@ -22,8 +23,8 @@ _WORD = (ascii_letters + digits + "_-+/=").encode()
 _QUOTES = bytes.maketrans(b"'", b'"')
 _EXCUSE = re.compile(rb"teamlore:[ \t]*allow((?:[ \t,]*#\d{1,18}\b)+)", re.IGNORECASE)
 
-# Gives a file's content: empty if it is absent, and None if it cannot be read.
-Reader = Callable[[], bytes | None]
+# Gives a file's text, with LF line ends: empty if it is absent, None if binary or unreadable.
+Reader = Callable[[], str | None]
 
 
 def without_layout(text: bytes, keep: bytes = b"") -> bytes:
@@ -39,8 +40,12 @@ class Statement(NamedTuple):
 class Text:
     """One version of a file. Lines count from 0."""
 
-    def __init__(self, content: bytes) -> None:
-        self.content = content.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
+    def __init__(self, path: str, content: bytes) -> None:
+        self._path, self.content = path, content
+
+    @cached_property
+    def without_comments(self) -> "Text":
+        return Text(self._path, blank_comments(self._path, self.content))
 
     @cached_property
     def lines(self) -> list[bytes]:
@@ -141,17 +146,19 @@ class Hit(NamedTuple):
     def shown(self) -> str:
         return self.text.shown(self.first, self.offset)
 
+    @property
+    def is_in_comment(self) -> bool:
+        first = slice(self.offset, self.offset + 1)
+        return self.text.without_comments.content[first] != self.text.content[first]
+
     def is_excused(self, context_id: int) -> bool:
         excuses = self.text.excuses
         return any(context_id in excuses.get(n, ()) for n in range(self.first - 1, self.last + 1))
 
 
-def read_text(content: bytes | None) -> Text | None:
-    """None for a binary file too. Exported rules are left out, as they quote what they forbid."""
-    if content is None or b"\0" in content:
-        return None
-    text = content.decode(errors="surrogateescape")
-    return Text(blank_blocks(text).encode(errors="surrogateescape"))
+def searched_text(path: str, text: str) -> Text:
+    """Exported rules are left out, as they quote what they forbid."""
+    return Text(path, blank_blocks(text).encode(errors="replace"))
 
 
 class ChangedFile:
@@ -163,11 +170,11 @@ class ChangedFile:
 
     @cached_property
     def old_text(self) -> Text | None:
-        return read_text(self._read_before())
+        return None if (text := self._read_before()) is None else searched_text(self.old_path, text)
 
     @cached_property
     def new_text(self) -> Text | None:
-        return read_text(self._read_after())
+        return None if (text := self._read_after()) is None else searched_text(self.path, text)
 
     @property
     def is_emptied(self) -> bool:
@@ -183,8 +190,8 @@ class ChangedFile:
     # With one side unknown, nothing can be said to be added or removed, so both count as empty.
     @cached_property
     def before(self) -> Text:
-        return self.old_text if self.old_text and self.new_text else Text(b"")
+        return self.old_text if self.old_text and self.new_text else Text(self.path, b"")
 
     @cached_property
     def after(self) -> Text:
-        return self.new_text if self.old_text and self.new_text else Text(b"")
+        return self.new_text if self.old_text and self.new_text else Text(self.path, b"")

@@ -17,15 +17,25 @@ class CheckIndex:
 
     def __init__(self, rules: Iterable[Rule]) -> None:
         self.entries = [(rule, check) for rule in rules for check in rule.checks]
-        # What any `together` wants changed.
-        self.wanted_paths = {scope for _, check in self.entries for scope in check.with_paths}
-        self._scopes: dict[str, dict[str, list[int]]] = {}
+        self._watched_whole = {
+            scope
+            for rule, check in self.entries
+            for scope in (*check.with_paths, *(() if check.pattern else rule.paths_of(check)))
+        }
+        self._entries_of: dict[str, list[int]] = {}
         for number, (rule, check) in enumerate(self.entries):
             for scope in rule.paths_of(check):
-                names = takewhile(lambda name: name and not is_glob(name), scope.split("/"))
-                start = normalize("NFC", "".join(f"{name}/" for name in names))
-                self._scopes.setdefault(start, {}).setdefault(scope, []).append(number)
+                self._entries_of.setdefault(scope, []).append(number)
+        self._scopes: dict[str, list[str]] = {}
+        for scope in self._entries_of:
+            names = takewhile(lambda name: name and not is_glob(name), scope.split("/"))
+            start = normalize("NFC", "".join(f"{name}/" for name in names))
+            self._scopes.setdefault(start, []).append(scope)
         self.covering = lru_cache(maxsize=1024)(self._covering)
+
+    def any_change_counts(self, path: str) -> bool:
+        """Whether a check without a pattern looks at it, or a `together` wants it changed."""
+        return any(covers(scope, path) for scope in self._watched_whole)
 
     def _covering(self, path: str) -> list[Entry]:
         if path.rpartition("/")[2].startswith(EXPORTED_PREFIX):
@@ -34,8 +44,8 @@ class CheckIndex:
         numbers = {
             number
             for start in accumulate(names, initial="")
-            for scope, filed in self._scopes.get(start, {}).items()
+            for scope in self._scopes.get(start, ())
             if covers(scope, path)
-            for number in filed
+            for number in self._entries_of[scope]
         }
         return [self.entries[number] for number in sorted(numbers)]

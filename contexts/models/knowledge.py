@@ -86,6 +86,12 @@ class Context(Statement):
             models.Index(fields=["repository", "-id", "kind"]),
             models.Index(fields=["organization", "repository", "status"]),
             models.Index(fields=["organization", "repository", "id"]),
+            # Every hook asks which contexts have checks, and few do.
+            models.Index(
+                fields=["organization", "status", "id"],
+                condition=~models.Q(checks=[]),
+                name="context_with_checks",
+            ),
         ]
 
 

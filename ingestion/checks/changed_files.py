@@ -4,18 +4,25 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 
 from contexts.checks.evaluation import Violation, matches_in
-from contexts.checks.texts import ChangedFile, read_text
+from contexts.checks.texts import ChangedFile
 from contexts.checks.values import Rule
 from contexts.checks.where import CheckIndex
 from contexts.scope import covers
 from ingestion.git import Change, Snapshot
+from ingestion.git.runner import decode_file
 
 
 def changed_files(
     changes: Iterable[Change], read_blob: Callable[[str], bytes | None]
 ) -> list[ChangedFile]:
-    def read(blob: str) -> bytes | None:
-        return read_blob(blob) if blob else b""
+    return changed_texts(changes, lambda b: None if (c := read_blob(b)) is None else decode_file(c))
+
+
+def changed_texts(
+    changes: Iterable[Change], read_text: Callable[[str], str | None]
+) -> list[ChangedFile]:
+    def read(blob: str) -> str | None:
+        return read_text(blob) if blob else ""
 
     return [
         ChangedFile(c.path, partial(read, c.old_blob), partial(read, c.blob), c.old_path)
@@ -37,9 +44,8 @@ def matches_in_tree(
     """Every match at one commit, in all files or in `paths`."""
     listed = sorted(snapshot.files if paths is None else paths)
     searched = (path for path in listed if any(c.pattern for _, c in index.covering(path)))
-    for path, content in snapshot.read_many(searched):
-        if text := read_text(content):
-            yield from matches_in(index, path, text)
+    for path, text in snapshot.read_texts(searched):
+        yield from matches_in(index, path, text)
 
 
 def with_new_names(rule: Rule, renamed: Mapping[str, str]) -> Rule:

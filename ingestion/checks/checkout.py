@@ -4,12 +4,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from contexts.checks.evaluation import Excuse, Violation, matches_in
-from contexts.checks.texts import read_text
 from contexts.checks.values import CheckType
 from contexts.checks.where import CheckIndex
 from contexts.errors import UserError
 from contexts.models import Context, Repository
-from ingestion.checks.impact import Impact, context_impacts, read_content, up_to_checkout
+from ingestion.checks.impact import Impact, context_impacts, up_to_checkout
 from ingestion.checks.rules import is_in_force, rule_of
 from ingestion.git import Snapshot, Worktree
 from ingestion.git.branches import has_default_branch
@@ -52,8 +51,7 @@ def check_tree(worktree: Worktree, contexts: Sequence[Context], *, staged: bool)
     with Snapshot.open(worktree.root) as head:
         tree = up_to_checkout(head, head, worktree, staged=staged).tree
         for path in sorted(filter(index.covering, tree.files)):
-            text = read_text(read_content(tree, tree.files[path]))
-            for found in matches_in(index, path, text) if text else ():
+            for found in matches_in(index, path, tree.reader.text(tree.files[path]) or ""):
                 violations.setdefault(found.rule.id, [])
                 if found.excused:
                     excuse = Excuse(found.rule, path, found.line or 0, found.text)

@@ -10,7 +10,7 @@ from contexts.checks.evaluation import Evaluation, Excuse, Violation
 from contexts.checks.values import CheckType, Rule
 from contexts.models import Context, Freshness
 from contexts.scope import covers
-from ingestion.checks.changed_files import changed_files
+from ingestion.checks.changed_files import changed_texts
 from ingestion.checks.moved_paths import followed_check
 from ingestion.checks.rules import is_in_force, rule_of
 from ingestion.freshness.anchor import FOUND, Part, State
@@ -85,11 +85,6 @@ def up_to_checkout(base: Snapshot, head: Snapshot, worktree: Worktree, *, staged
     return TreeDiff(Tree(head, reader, files), base.commit, list(changes.values()))
 
 
-def read_content(tree: Tree, blob: str) -> bytes | None:
-    text = tree.reader.text(blob)
-    return None if text is None else text.encode()
-
-
 def context_impacts(
     contexts: Sequence[Context],
     change: TreeDiff,
@@ -115,7 +110,7 @@ def context_impacts(
         if context.repository_id:
             scopes[context.pk] = (*before.content.scope_paths, *after.content.scope_paths)
     rules = (_at_base(context, scopes, to_base) for context in contexts if is_in_force(context))
-    files = changed_files(change.changes.values(), partial(read_content, change.tree))
+    files = changed_texts(change.changes.values(), change.tree.reader.text)
     evaluation = Evaluation(rules, files)
     for violation in evaluation.violations:
         impact = impacts[violation.rule.id]

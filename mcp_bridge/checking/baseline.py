@@ -6,19 +6,17 @@ from collections.abc import Callable, Iterable
 from functools import cache, partial
 from typing import NamedTuple
 
-from contexts.checks.texts import ChangedFile, Text
-from ingestion.git.blobs import MAX_FILE_BYTES, BlobReader
+from contexts.checks.texts import ChangedFile
+from ingestion.git.runner import decode_file
 from ingestion.git.uncommitted import head_commit, read_working_file, working_changes
 from ingestion.git.worktree import Worktree
+from mcp_bridge.checking.committed import committed_files
 from mcp_bridge.checking.state import SessionStore
 
 # Past this, uncommitted files are not copied, and patterns are not looked for in them.
 MAX_COPIED_BYTES = 50_000_000
 ABSENT, UNKNOWN = "absent", "unknown"
 _OWN_COMMITS = (b"commit:", b"commit (amend)")
-# By `commit:path`. Each violation reads the old version of every edited file, which never changes.
-_committed: dict[str, bytes] = {}
-_REMEMBERED_BYTES = 10_000_000
 
 
 class Baseline(NamedTuple):
@@ -35,11 +33,8 @@ class Checkout:
 
     def __init__(self, worktree: Worktree, store: SessionStore) -> None:
         self._worktree, self._store = worktree, store
-        self._blobs = BlobReader(worktree.git)
-        self.read = cache(self._read_version)
-
-    def close(self) -> None:
-        self._blobs.close()
+        self.read, self._read_now = cache(self._read_version), cache(self._read_text)
+        self.change, self._committed = cache(self._change), committed_files(worktree)
 
     def baseline(self, is_wanted: Callable[[str], object], edited: Iterable[str]) -> Baseline:
         """Files that were `edited` already are taken as they were committed."""
@@ -48,7 +43,7 @@ class Checkout:
         for path in sorted(self.paths_changed_since(commit) - set(edited)):
             uncommitted[path] = UNKNOWN if self.exists(path) else ABSENT
             is_due = uncommitted[path] == UNKNOWN and room > 0 and is_wanted(path)
-            if is_due and (content := self._read_now(path)) is not None:
+            if is_due and (content := self._read_file(path)) is not None:
                 uncommitted[path] = self._store.keep_copy(content)
                 room -= len(content)
         return Baseline(commit, uncommitted)
@@ -65,7 +60,7 @@ class Checkout:
         changed = self.paths_changed_since(baseline.commit) | baseline.uncommitted.keys()
         return sorted(file for file in changed if file.startswith(f"{path}/")) or [path]
 
-    def change(self, path: str, version: str) -> ChangedFile:
+    def _change(self, path: str, version: str) -> ChangedFile:
         return ChangedFile(path, partial(self.read, version), partial(self._read_now, path))
 
     def differs(self, path: str, version: str) -> bool:
@@ -74,14 +69,14 @@ class Checkout:
         before, now = self.read(version), self._read_now(path)
         if before is None or now is None or not (before or now):
             return (version == ABSENT and self.exists(path)) or ":" in version
-        return Text(before).content != Text(now).content
+        return before != now
 
     def lines_holding(self, path: str, text: str) -> set[int]:
         """The lines, from 1, of each place where the file has this text."""
-        now, wanted = Text(self._read_now(path) or b""), Text(text.encode(errors="replace"))
-        places = re.finditer(re.escape(wanted.content), now.content) if text.strip() else ()
-        spans = (range(now.line_at(p.start()), now.line_at(p.end() - 1) + 1) for p in places)
-        return {line + 1 for span in spans for line in span}
+        now, wanted = self._read_now(path) or "", text.replace("\r\n", "\n")
+        places = re.finditer(re.escape(wanted), now) if text.strip() else ()
+        starts = (now.count("\n", 0, place.start()) + 1 for place in places)
+        return {start + n for start in starts for n in range(wanted[:-1].count("\n") + 1)}
 
     def reflog_size(self) -> int:
         log = self._worktree.git_dir / "logs" / "HEAD"
@@ -100,19 +95,14 @@ class Checkout:
     def exists(self, path: str) -> bool:
         return os.path.lexists(self._worktree.root / path)
 
-    def _read_now(self, path: str) -> bytes | None:
+    def _read_file(self, path: str) -> bytes | None:
         return read_working_file(self._worktree.root, path) if self.exists(path) else b""
 
-    def _read_version(self, version: str) -> bytes | None:
-        if ":" not in version:
-            return b"" if version == ABSENT else self._store.copy(version)
-        if "\n" in version:  # It would end the request.
-            return None
-        if (content := _committed.get(version)) is None:
-            # What git lacks was not there.
-            content = self._blobs.read([version], MAX_FILE_BYTES)[0] or b""
-            if sum(map(len, list(_committed.values()))) > _REMEMBERED_BYTES:
-                _committed.clear()
-            if content:
-                _committed[version] = content
-        return content
+    def _read_text(self, path: str) -> str | None:
+        return None if (content := self._read_file(path)) is None else decode_file(content)
+
+    def _read_version(self, version: str) -> str | None:
+        if ":" in version:
+            return self._committed.text(version)
+        content = b"" if version == ABSENT else self._store.copy(version)
+        return None if content is None else decode_file(content)

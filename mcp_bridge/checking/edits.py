@@ -8,7 +8,6 @@ from contexts.checks.evaluation import Evaluation, Violation
 from contexts.checks.texts import without_layout
 from contexts.checks.values import Check, CheckType
 from contexts.checks.where import CheckIndex
-from contexts.scope import covers
 from mcp_bridge.checking.baseline import UNKNOWN, Baseline, Checkout
 from mcp_bridge.checking.state import digest
 from mcp_bridge.checking.wording import AFTER_EDIT, END_OF_TURN, violations_text
@@ -104,13 +103,7 @@ class Edits:
         return violations_text(END_OF_TURN, list(new.values()))
 
     def _is_watched(self, path: str) -> bool:
-        return bool(self._index.covering(path)) or self._any_change_counts(path)
-
-    def _any_change_counts(self, path: str) -> bool:
-        """If so, a file that was put back or only saved again must not pass as changed."""
-        if any(not check.pattern for _, check in self._index.covering(path)):
-            return True
-        return any(covers(scope, path) for scope in self._index.wanted_paths)
+        return bool(self._index.covering(path)) or self._index.any_change_counts(path)
 
     def _violations(self, paths: Collection[str], ask_git: bool = True) -> dict[str, Violation]:
         """Those in `paths`, given all that has changed: code may have moved from another file."""
@@ -138,10 +131,11 @@ class Edits:
     ) -> dict[str, Violation]:
         """By a key that outlives edits elsewhere in the file."""
         checkout, edited = self._checkout, self.state["edited"]
+        # A file that was put back, or only saved again, must not pass as changed.
         changes = (
             checkout.change(path, version)
             for path, version in versions.items()
-            if not self._any_change_counts(path)
+            if not self._index.any_change_counts(path)
             or (version == UNKNOWN and path in edited)
             or checkout.differs(path, version)
         )

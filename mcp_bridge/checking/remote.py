@@ -17,13 +17,11 @@ _indexes: dict[tuple[str, int], tuple[str, CheckIndex]] = {}
 
 class ServerChecks:
     def __init__(self, server: TeamServer, version: str, home: Path) -> None:
-        """`version` is what the server last gave: `checks_version`."""
+        """`version` is what the server last gave: `LocalChecks.version`."""
         self._server, self._version, self._home = server, version, home
-        self._repository_id = int(version.partition("-")[0] or 0)
+        self._repository_id = int(version.partition("-")[0])
 
     def index(self) -> CheckIndex:
-        if not self._version:
-            return CheckIndex(())
         key = self._server.url, self._repository_id
         known = _indexes.get(key)
         if known is None or known[0] != self._version:

@@ -4,7 +4,7 @@ Only files that the session edited count, each against what it held before the f
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
@@ -67,13 +67,10 @@ class Watch:
         from mcp_bridge.checking.edits import Edits
 
         root = self._worktree.root
-        with (
-            open_session(self._home, self._session) as store,
-            closing(Checkout(self._worktree, store)) as checkout,
-        ):
+        with open_session(self._home, self._session) as store:
             # With no session, one conversation cannot be told from the next, so nothing is kept.
             state = store.checkouts().get(root)
-            edits = Edits(self._index, checkout, state, edited)
+            edits = Edits(self._index, Checkout(self._worktree, store), state, edited)
             yield edits
             # An edit that is caught should not wait for a write too, so its count goes later.
             counts = edits.state["counts"]

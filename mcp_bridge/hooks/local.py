@@ -19,7 +19,7 @@ from ingestion.repositories.locate import (
     locate_checkout,
 )
 from mcp_bridge.answers import warm_up
-from mcp_bridge.checking.local import LocalChecks, checks_version
+from mcp_bridge.checking.local import LocalChecks
 from mcp_bridge.hooks.answering import Told
 from mcp_bridge.hooks.delivery import deliver
 from mcp_bridge.hooks.payloads import Event
@@ -71,8 +71,8 @@ class LocalKnowledge:
             told = answer(by_meaning=False)._replace(is_partial=True)
             if self._warm_up.wait(deadline - time.monotonic() - _ANSWER_SECONDS):
                 told = answer(by_meaning=True)
-        has_checks = checks_version(actor, located.repository)
-        return told._replace(checks=LocalChecks(actor, located.repository) if has_checks else None)
+        checks = LocalChecks(actor, located.repository)
+        return told._replace(checks=checks if checks.version else None)
 
 
 class WarmUp:

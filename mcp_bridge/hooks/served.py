@@ -19,7 +19,7 @@ from ingestion.repositories.locate import (
     resolve_repository,
 )
 from mcp_bridge.answers import matcher_version
-from mcp_bridge.checking.local import checks_version
+from mcp_bridge.checking.local import LocalChecks
 from mcp_bridge.clients import CLIENTS
 from mcp_bridge.hooks import payloads
 from mcp_bridge.hooks.checkout import before_moving
@@ -71,7 +71,7 @@ def answer_event(actor: Actor, body: Mapping[str, Any]) -> dict[str, Any]:
     repository = located.repository
     return _deliver_with_help(actor, located, event, body) | {
         "repo": repository.name,
-        "checks": checks_version(actor, repository),
+        "checks": LocalChecks(actor, repository).version,
         "rules": matcher_version(actor, repository) if kind == FILES else "",
     }
 

@@ -9,6 +9,7 @@ from contexts.checks.values import Rule
 from contexts.checks.where import CheckIndex
 from contexts.marked_blocks import with_block
 from contexts.scope import covers
+from ingestion.git.runner import decode_file
 
 FORBID = r"forbid `\bDateTime\(` unless `NaiveOk`"
 KEEP = r"keep `session\.commit\(\)`"
@@ -22,7 +23,8 @@ def evaluate(checks, files, scope=()):
     changes = []
     for name, sides in files.items():
         old, _, path = name.rpartition(">")
-        before, after = (s.encode() if isinstance(s, str) else s for s in sides)
+        saved = (s.encode() if isinstance(s, str) else s for s in sides)
+        before, after = (None if s is None else decode_file(s) for s in saved)
         changes.append(ChangedFile(path, lambda b=before: b, lambda a=after: a, old or None))
     return Evaluation([Rule(7, parse_checks("checks", checks), scope)], changes)
 
@@ -124,6 +126,54 @@ def test_keep_counts_only_what_is_removed(files, removed):
     ] * removed
 
 
+@pytest.mark.parametrize(
+    ("path", "commented"),
+    [
+        ("a.py", "# {}"),
+        ("a.py", "pass #{}"),
+        ("a.py", '"""\n    {}\n    """'),
+        ("a.ts", "// {}"),
+        ("a.go", "/*\n    {}\n    */"),
+        ("a.tsx", "{{/* {} */}}"),
+        ("a.vue", "<!--\n{}\n-->"),
+        ("a.sql", "-- {}"),
+        ("Dockerfile", "# {}"),
+    ],
+)
+def test_commenting_out_removes_a_match_and_the_reverse_adds_one(path, commented):
+    disabled = SAVE.replace("session.commit()", commented.format("session.commit()"))
+    forbid = KEEP.replace("keep", "forbid")
+    [removal] = evaluate(KEEP, {path: (SAVE, disabled)}).violations
+    assert (removal.removed_line, removal.text) == (3, "session.commit()")
+    assert places(forbid, {path: (disabled, SAVE)}) == [(path, 3)]
+    assert places(KEEP, {path: (disabled, SAVE)}) == places(forbid, {path: (SAVE, disabled)}) == []
+    assert places(KEEP, {path: (disabled, f"x\n{disabled}y\n")}) == []
+
+
+@pytest.mark.parametrize(
+    ("path", "edited"),
+    [
+        ("a.py", "log('#1'); {}"),
+        ("a.py", "n = n // 2; {}"),
+        ("a.py", "# {0}\n    {0}"),
+        ("a.py", 'run(\n"""{}"""\n)'),
+        ("a.js", "get(`http://a/*`, '//'); {}"),
+        ("a.c", "#define SAVE {}"),
+        ("a.sh", "[ $# ] && rm a/* && {}"),
+        ("a.md", "# {}"),
+    ],
+)
+def test_a_comments_mark_that_starts_no_comment_removes_nothing(path, edited):
+    after = SAVE.replace("session.commit()", edited.format("session.commit()"))
+    assert places(KEEP, {path: (SAVE, after)}) == []
+
+
+def test_a_comment_may_be_what_is_kept():
+    before = "x = 1  # noqa: E501\n"
+    assert places("keep `noqa`", {"a.py": (before, "y = 2\nx = 3  # noqa: E501\n")}) == []
+    assert places("keep `noqa`", {"a.py": (before, "x = 1\n")}) == [("a.py", None)]
+
+
 def test_commenting_a_line_out_is_no_reformatting():
     commented = SAVE.replace("session.commit", "# session.commit")
     assert places(r"keep `^\s*session\.commit`", {"db.py": (SAVE, commented)})
@@ -203,7 +253,7 @@ def test_one_inserted_line_is_the_one_reported(seed):
 
 def test_many_checks_find_what_each_finds_alone():
     rules = [Rule(n, parse_checks("checks", rf"forbid `^call{n}\(`")) for n in range(40)]
-    change = ChangedFile("a.py", lambda: b"call3()\n", lambda: b"call3()\ncall17()\n call5()\n")
+    change = ChangedFile("a.py", lambda: "call3()\n", lambda: "call3()\ncall17()\n call5()\n")
     assert [(v.rule.id, v.line) for v in Evaluation(rules, [change]).violations] == [(17, 2)]
 
 

@@ -7,7 +7,7 @@ import pytest
 from contexts.services import retire_context
 from ingestion.git import find_worktree
 from ingestion.models import CheckCount
-from mcp_bridge.checking.local import LocalChecks, checks_version
+from mcp_bridge.checking.local import LocalChecks
 from mcp_bridge.checking.watch import Watch, edited_checkouts
 from mcp_bridge.checking.wording import BUDGET
 from tests.ingestion.checks.app import MODELS, NEW_MODEL, SAVE, UNSAVED, checks
@@ -156,12 +156,12 @@ def test_a_long_answer_is_cut_and_says_so(app, agent):
 
 
 def test_without_checks_nothing_is_stored(app, agent):
-    assert checks_version(app.owner, app.repository)
+    assert LocalChecks(app.owner, app.repository).version
     for context in (app.forbid, app.together, app.keep):
         retire_context(app.owner, context.pk)
     agent.watch.before_turn()
     assert agent.edit({REFUND: NEW_MODEL}) == agent.stop() == ""
-    assert checks_version(app.owner, app.repository) == "" and not agent.home.exists()
+    assert LocalChecks(app.owner, app.repository).version == "" and not agent.home.exists()
 
 
 def test_removing_a_folder_removes_its_files(app, agent):
@@ -198,3 +198,28 @@ def test_a_first_event_that_is_an_edit_leaves_earlier_work_alone(
 def test_a_first_edit_whose_text_is_not_in_the_file_is_judged_whole(app, agent):
     app.git.write({REFUND: NEW_MODEL})
     assert f"{REFUND}:2" in agent.watch.after_tool([REFUND], "s/Date/DateTime/")
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-8-sig"])
+def test_a_file_is_checked_however_it_is_saved(app, agent, encoding):
+    app.approve("app/", summary="No café", checks=checks("forbid `^café`"))
+    app.git.commit({"app/menu.txt": "café noir\r\n".encode(encoding)})
+    agent.watch.before_turn()
+    told = agent.edit({"app/menu.txt": "café noir\r\nthé\r\ncafé crème\r\n".encode(encoding)})
+    assert "app/menu.txt:3" in told and "app/menu.txt:1" not in told
+
+
+def test_a_match_moves_between_edits_once(app, agent):
+    agent.watch.before_turn()
+    assert agent.edit({ORDER: "x = 1\n"}) == agent.edit({REFUND: MODELS}) == ""
+    agent.edit({"db/models/sale.py": MODELS})
+    assert agent.stop().count("adds forbidden code") == 1
+
+
+def test_a_checkout_that_is_made_anew_in_its_place_is_read(app, agent, tmp_path):
+    assert agent.edit({ORDER: MODELS + "x = 1\n"}) == ""
+    shutil.move(app.git.path, tmp_path / "old")
+    shutil.copytree(tmp_path / "old", app.git.path)
+    app.git.commit({ORDER: MODELS + "theirs = DateTime(1)\n"})
+    later = Agent(app, agent.home, "two")
+    assert later.edit({ORDER: MODELS + "theirs = DateTime(1)\nx = 1\n"}) == ""
