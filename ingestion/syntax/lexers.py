@@ -11,6 +11,7 @@ from pygments.lexers import get_all_lexers, get_lexer_by_name
 from pygments.token import Comment as CommentToken
 
 from ingestion.syntax.comments import comment, docstring, join_runs
+from ingestion.syntax.indented import indented_symbols
 from ingestion.syntax.values import Comment, Outline
 
 # Config and CI files. A lexer would take the scripts embedded in them for strings, and miss the
@@ -53,7 +54,7 @@ def read_tokens(path: str, text: str) -> Outline:
     comments = join_runs(_locate(_comment_tokens(_lexer(name), text), text))
     if name == "elixir":
         comments = tuple(sorted([*comments, *_elixir_docs(text)], key=lambda c: c.start))
-    return Outline(name, comments)
+    return Outline(name, comments, tuple(indented_symbols(name, text, comments)))
 
 
 def _elixir_docs(text: str) -> Iterator[Comment]:

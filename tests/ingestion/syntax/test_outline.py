@@ -73,6 +73,55 @@ def test_other_languages_give_comments_only(path, text):
     assert not found.parsed
 
 
+KOTLIN = """\
+@Service
+class Till(
+  private val bank: Bank,
+) {
+  /** Not this: fun fake() */
+  @Synchronized
+  private suspend fun <T> List<T>.close(
+    day: Int,
+  ): Int {
+    fun local() = 1
+    // A remark.
+    return local()
+  }
+
+  fun open() = 1
+}
+"""
+ELIXIR = """\
+defmodule Shop.Till do
+  @doc \"\"\"
+  def fake do
+  \"\"\"
+  @spec close?(t) :: boolean
+  def close?(day) do
+    # A remark.
+    day
+  rescue
+    _ -> false
+  end
+
+  defp open, do: 1
+end
+"""
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "symbols"),
+    [
+        ("a.kt", KOTLIN, [("Till", 1, 16), ("Till.close", 6, 13), ("Till.open", 15, 15)]),
+        ("a.ex", ELIXIR, [("Till", 1, 14), ("Till.close?", 5, 11), ("Till.open", 13, 13)]),
+    ],
+)
+def test_some_languages_give_symbols_by_their_indentation(path, text, symbols):
+    found = outline(path, text)
+    assert [(s.name, s.start, s.end) for s in found.symbols] == symbols
+    assert [found.subject_of(comment).name for comment in found.comments] == [symbols[1][0]] * 2
+
+
 def test_broken_and_unknown_files_say_so():
     broken = outline("a.py", "# A remark.\ndef (:\n")
     assert not broken.parsed
