@@ -32,13 +32,16 @@ _WORDS = {
     Standing.REJECTED: r"rejected|declined|withdrawn|abandoned|cancell?ed|abgelehnt|verworfen"
     r"|rejetée?|rechazad[oa]|rejeitad[oa]|отклон\w+|却下|不採用|已?拒绝|거부\w*",
     Standing.DEPRECATED: r"deprecated|obsoleted?|retired|revoked|reverted|reversed|outdated"
-    r"|archived?|inactive|veraltet|dépréciée?|obsolète|obsolet[oa]|устарел\w*|廃止|非推奨|已?废弃|폐기\w*",
+    r"|rolled back|archived?|inactive|veraltet|dépréciée?|obsolète|obsolet[oa]|устарел\w*"
+    r"|廃止|非推奨|已?废弃|폐기\w*",
     Standing.SUPERSEDED: r"super[sc]ee?ded|replaced|ersetzt|abgelöst|remplacée?|reemplazad[oa]"
     r"|sustituid[oa]|substituíd[oa]|замен[её]н\w*|置換|已?被?取代|대체\w*",
 }
 _STATUS_WORD = re.compile(
     "|".join(rf"(?P<{name}>{words})(?![^\W_])" for name, words in _WORDS.items()), re.I
 )
+_ENDED = "|".join(_WORDS[s] for s in (Standing.REJECTED, Standing.DEPRECATED, Standing.SUPERSEDED))
+_LATER_ENDED = re.compile(rf"(?:[^\w\s] ?|\b(?:later|then|now|since|and) )(?:{_ENDED})\b", re.I)
 _LABEL = (
     r"(?:(?:adr|rfc|decision|current) )?"
     r"(?:status|state|statut|état|estado|stato|stav|durum|статус|ステータス|状態|状态|狀態|상태)"
@@ -88,6 +91,8 @@ def _preamble(document: Document) -> Iterator[Node]:
 def status_texts(document: Document) -> Iterator[str]:
     if status := document.field("status") or document.field("state"):
         yield status
+    for title in [node for node in document.nodes if node.type == "heading"][:1]:
+        yield from filter(_STATUS_WORD.fullmatch, re.findall(r"[(\[]([\w ]+)[)\]]", title.text))
     preamble = list(_preamble(document))
     for node, below in zip(preamble, [*preamble[1:], None], strict=False):
         columns = zip(node.header, node.cells, strict=False)
@@ -131,6 +136,9 @@ def _read(text: str) -> Standing | None:
     found = _STATUS_WORD.match(stage)
     if re.match(r"part\w+ super[sc]", stage, re.I) or (found and found["superseded"]):
         return Standing.ACCEPTED if _is_partial(stage) else Standing.SUPERSEDED
+    # "Accepted, later withdrawn".
+    if found and found["accepted"] and _LATER_ENDED.search(stage) and not PARTLY.search(stage):
+        return Standing.UNKNOWN
     # A template's list of choices, left as it was.
     if not found or _STATUS_WORD.match(re.sub(r"^\W*[|/]\W*", "", stage[found.end() :])):
         return Standing.UNKNOWN

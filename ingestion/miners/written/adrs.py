@@ -12,6 +12,7 @@ from ingestion.miners.prose import sentences, word_count
 from ingestion.miners.written.adr_status import Standing, status_texts
 from ingestion.miners.written.document import Document, Node, as_text, plain, shares_subject
 from ingestion.miners.written.records import (
+    DATED,
     DECISION,
     LABELLED,
     Record,
@@ -123,7 +124,10 @@ def _plain_decision(record: Record) -> list[Node]:
     prose = [node for node in record.document.nodes if node.type == "paragraph"]
     deciding = [node for node in prose if _DECIDES.search(node.text) or _CHOSEN.match(node.text)]
     sections = sum(node.type == "heading" for node in record.document.nodes)
-    is_record = record.standing or (record_number(record.name) and sections <= 1)
+    is_entry = record_number(record.name) or (
+        record.log == record.path and DATED.match(record.name)
+    )
+    is_record = record.standing or (is_entry and sections <= 1)
     if not deciding and is_record and not _section_is_empty(record.document):
         deciding = [n for n in prose if word_count(n.text) > 4 and not LABELLED.fullmatch(n.source)]
     return deciding[:1]

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from ingestion.miners.files import is_doc, is_postmortem
@@ -37,6 +38,8 @@ DECISION = re.compile(
 )
 _PROPOSAL = re.compile(r"proposal|(?:proposed )?solution|what|summary|abstract", re.I)
 _AFTERMATH = re.compile(r"consequences|confirmation|pros and cons|alternatives|options", re.I)
+DATED = re.compile(r"\W?\d{4}-\d\d-\d\d\]?[\s:–—-]*")
+_LINKS_TO_PAGE = re.compile(r"\]\([^)]*\.(?:md|rst|adoc)\)")
 LABELLED = re.compile(r"(?:\*\*)?([^\W\d][\w ]{1,30}?)(?::\*\*|\*\*:|:|\*\*$)\s*(.*)", re.S)
 
 
@@ -77,16 +80,13 @@ def read_records(path: str, text: str) -> list[Record]:
     document = read_document(path, text)
     is_named_log = bool(_LOG_FILE.search(path)) and not re.search(r"\d", record_name(path))
     for level in (1, 2, 3):
-        entries = [
-            replace(_record(path, part), name=part.nodes[0].text.lower(), log=path)
-            for part in _parts(document, level)
-        ]
+        entries = [_entry(path, part) for part in _parts(document, level)]
         entries = [entry for entry in entries if _is_entry(entry, is_named_log)]
         # One heading of the first level is the file's title.
         if len(entries) > (0 if is_named_log and level > 1 else 1):
             return entries
     if not is_adr(path):
-        return []
+        return [_entry(path, part) for part in _listed(document)] if is_named_log else []
     record = _record(path, document)
     # An RFC asks for comments until it says otherwise.
     return [
@@ -96,9 +96,28 @@ def read_records(path: str, text: str) -> list[Record]:
     ]
 
 
+def _entry(path: str, part: Document) -> Record:
+    return replace(_record(path, part), name=part.nodes[0].text.lower(), log=path)
+
+
+def _listed(document: Document) -> Iterator[Document]:
+    """A log with a row, or a dated item, for each decision: each as if it had a heading."""
+    for node in document.nodes:
+        fields = dict(zip(node.header, node.cells, strict=False))
+        decided = next((cell for name, cell in fields.items() if DECISION.fullmatch(name)), "")
+        if node.type == "item" and (dated := DATED.match(node.text)):
+            decided = node.text[dated.end() :]
+            fields = {"Decision": decided}
+        # A list of links is an index of records that are kept elsewhere.
+        if decided and not _LINKS_TO_PAGE.search(node.source):
+            lines = [f"{name}: {cell}" for name, cell in fields.items() if cell]
+            nodes = [Node("paragraph", node.start, node.end, line) for line in lines]
+            yield Document(document.lines, {}, [Node("heading", 0, 0, decided), *nodes])
+
+
 def _is_entry(part: Record, in_named_log: bool) -> bool:
     """Elsewhere, a part needs more to tell it from a section of a single record."""
-    is_decision = bool(part.decision or record_number(part.name))
+    is_decision = bool(part.decision or record_number(part.name) or DATED.match(part.name))
     return (
         (is_decision or bool(part.standing))
         if in_named_log

@@ -144,6 +144,9 @@ def test_a_title_that_names_the_losing_option_is_not_the_summary(mine):
         ("Proposed → Accepted", "accepted"),
         ("- 2023-01-01 Proposed\n- 2023-02-01 Accepted", "accepted"),
         ("Not accepted", "unknown"),
+        ("Accepted, later reverted", "unknown"),
+        ("Accepted. Withdrawn on 2024-01-01", "unknown"),
+        ("Accepted (obsolete)", "unknown"),
         ("Nicht angenommen", "unknown"),
         ("未承認", "unknown"),
         ("承認されていない", "unknown"),
@@ -294,3 +297,22 @@ def test_retiring_an_approved_record_is_proposed_once(owner, tmp_path, change):
         KAFKA in change.values()
     )
     assert Context.objects.get().status == "active"
+
+
+@pytest.mark.parametrize(
+    "log",
+    [
+        "| Date | Decision | Status |\n|-|-|-|\n| 2024-01-01 | {} | Accepted |\n"
+        "| 2024-02-01 | {} | Rejected |\n| 2024-03-01 | [Use Kafka](adr/3.md) | Accepted |\n",
+        "- 2024-01-01: {}\n- 2024-02-01: {} (rejected)\n",
+        "## 2024-01-01 Queue\n{}\n\n## 2024-02-01 Orders [rejected]\n{}\n",
+    ],
+)
+def test_a_log_may_have_a_row_an_item_or_a_dated_heading_for_each_decision(tmp_path, log):
+    kept, refused = "The queue is kept in Redis.", "Orders are kept in Mongo for now."
+    repo = GitRepo(tmp_path / "log")
+    repo.commit({"DECISIONS.md": "# Decisions\n\n" + log.format(kept, refused)})
+    with Snapshot.open(repo.path) as snapshot:
+        first, second = mine_adrs(Code(snapshot))
+    assert kept in first.content.summary and not first.obsolete
+    assert "rejected" in second.obsolete
