@@ -91,10 +91,13 @@ GEMINI = RuleFormat((".gemini/GEMINI.md", "GEMINI.md"))
 FORMATS = (CLAUDE, CURSOR, COPILOT, WINDSURF, CLINE, GEMINI, AGENTS)
 # Tools that keep a project's rules in a folder of their own. Nothing is exported to these.
 _OTHER_TOOLS = RuleFormat(
-    files=(".junie/guidelines.md", ".codex/AGENTS.md", ".agents/AGENTS.md", ".ai/AGENTS.md"),
+    files=(
+        ".junie/guidelines.md", ".codex/AGENTS.md", ".agents/AGENTS.md", ".ai/AGENTS.md",
+        ".roorules",
+    ),
     folders=(
         ".ruler", ".rulesync/rules", ".agents/rules", ".kiro/steering", ".amazonq/rules",
-        ".roo/rules", ".continue/rules", ".augment/rules",
+        ".roo/rules", ".continue/rules", ".augment/rules", ".trae/rules", ".kilocode/rules",
     ),
     glob_key="fileMatchPattern",
 )  # fmt: skip

@@ -10,6 +10,7 @@ from contexts.values import MAX_SCOPE_LENGTH
 
 _EVERYTHING = ("**", "**/*", "**/*.*", "**/**")
 _NO_PATTERN = ("null", "none", "~", "[]")
+_ALL_BUT = re.compile(r"!\(([^()]*)\)")
 _FIELD = re.compile(r"([\w-]+)\s*:(.*)")
 
 # Front matter: each key in lower case, with its value or the entries of its list.
@@ -25,10 +26,12 @@ def split_globs(value: str) -> list[str]:
 
 
 def scopes_of(globs: Iterable[str], base: str, files: Container[str]) -> tuple[str, ...]:
-    """What a rule file in folder `base` covers; empty for the whole repository."""
+    """What a rule file in folder `base` covers; empty for the whole repository.
+
+    Exclusions (`!glob`) are left to `ingestion.rulefiles.exclusions`, which needs the tree.
+    """
     scopes = []
     for glob in globs:
-        # A scope cannot exclude, so a rule keeps the wider scope that it had without this.
         if glob.startswith("!") or len(glob) > MAX_SCOPE_LENGTH:
             continue
         for pattern in expand_glob(glob):
@@ -89,4 +92,7 @@ def is_always_on(fields: Fields) -> bool:
 def stated_globs(fields: Fields, *keys: str) -> list[str]:
     """Those of the first key that has any."""
     values = next((fields[key] for key in map(str.lower, keys) if fields.get(key)), [])
-    return [] if is_always_on(fields) else [glob for each in values for glob in split_globs(each)]
+    globs = [] if is_always_on(fields) else [glob for each in values for glob in split_globs(each)]
+    # `src/!(old)/**` is `src/*/**` without `src/old/**`.
+    negated = ["!" + _ALL_BUT.sub(r"@(\1)", glob) for glob in globs if _ALL_BUT.search(glob)]
+    return [*(_ALL_BUT.sub("*", glob) for glob in globs), *negated]

@@ -87,9 +87,11 @@ def recheck_rules(run: ScanRun) -> None:
                     f"“{text}”" if text else "nothing" for text in rule.introductions
                 )
                 reasons.append(f"In the rule files it now stands under {under}.")
-            if {*rule.scope} != {*context.scope_paths}:
+            if rule.scope is not None and {*rule.scope} != {*context.scope_paths}:
                 scope = first_few(list(rule.scope), _NAMES_SHOWN) or "the whole repository"
                 reasons.append(f"The rule files now apply it to {scope}.")
+            if rule.files and {*rule.files} != {cited.path for cited in context.content.evidence}:
+                reasons.append(f"It is now stated in {first_few(rule.files, _NAMES_SHOWN)}.")
             flag_context(context, Cause.RULE, " ".join(reasons))
 
 

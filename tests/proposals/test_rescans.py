@@ -104,6 +104,7 @@ GLOBBED = "---\nglobs: {}/**\n---\n" + RULE
             "web/**",
         ),
         ({"api/AGENTS.md": RULE}, {"web/AGENTS.md": RULE}, "api/, web/"),
+        ({"AGENTS.md": RULE}, {"web/AGENTS.md": RULE}, "stated in AGENTS.md, web/AGENTS.md"),
         ({"AGENTS.md": f"## Do\n{RULE}"}, {"AGENTS.md": f"## No longer\n{RULE}"}, "“No longer”"),
     ],
 )

@@ -1,4 +1,4 @@
-"""Rules whose words stayed while their headings or scope changed."""
+"""Rules whose words stayed while their headings, scope or files changed."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -20,7 +20,10 @@ class RuleChange(NamedTuple):
     # What it stands under now, if that has changed; else None.
     introductions: list[str] | None
     summaries: set[str]
-    scope: tuple[str, ...]
+    # Its scope now, if that has changed; else None.
+    scope: tuple[str, ...] | None
+    # The files that state it now, if there are more or fewer of them. A move is no change.
+    files: list[str]
 
 
 def changed_rules(older: Snapshot, newer: Snapshot) -> Iterator[RuleChange]:
@@ -29,12 +32,18 @@ def changed_rules(older: Snapshot, newer: Snapshot) -> Iterator[RuleChange]:
         if not (then := before.get(digest)):
             continue
         is_moved = _introductions(then).keys() != _introductions(now).keys()
-        if is_moved or {*joint_scope(then)} != {*joint_scope(now)}:
+        scope = joint_scope(now) if {*joint_scope(then)} != {*joint_scope(now)} else None
+        files = _files(now) if len(_files(then)) != len(_files(now)) else []
+        if is_moved or scope is not None or files:
             digests = {d for place in then for d in overlapping_fingerprints(place.rule)}
             digests |= {fingerprint(f"{p.rule.introduction} {p.rule.passage}") for p in then}
             introductions = sorted(_introductions(now).values()) if is_moved else None
             summaries = {place.rule.summary for place in now}
-            yield RuleChange(digests, introductions, summaries, joint_scope(now))
+            yield RuleChange(digests, introductions, summaries, scope, files)
+
+
+def _files(places: list[StatedRule]) -> list[str]:
+    return sorted({place.evidence.path or "" for place in places})
 
 
 def _introductions(places: list[StatedRule]) -> dict[str, str]:

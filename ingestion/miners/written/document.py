@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cache, cached_property
+from itertools import islice
 from typing import TYPE_CHECKING, Literal
 
 from contexts.marked_blocks import blank_blocks
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 # Several times what any client loads. The rest of a longer file or line is not read.
 MAX_DOCUMENT = 200_000
 MAX_LINE = 4_000
+_MAX_TAGS = 500
 
 _INLINE = re.compile(
     r"(?P<code>(`++).{1,500}?\2)|!\[[^\]]{0,200}\]\([^)]{0,500}\)|<!--.{0,500}?-->"
@@ -31,7 +33,12 @@ _EMPHASIS = re.compile(
 )
 _ORNAMENT = re.compile(r"^(?:\[[ xX]\]|\[![A-Z]+\]|[\s\u2600-\u27bf\U0001f000-\U0001faff\ufe0f])+")
 _MARK = re.compile(r"[\s*_]*([\u2600-\u27bf\U0001f000-\U0001faff]\ufe0f?)")
-_TAG_LINE = re.compile(r"\s*</?(?!pre\b|script\b|style\b)[\w-]+(?: [^<>]*)?>\s*")
+_TAG_LINE = re.compile(r"\s*<(/?)(?!(?:pre|script|style|table)\b)([\w-]+)(?: [^<>]*)?>\s*")
+# These only wrap, and say nothing of what is in them.
+_WRAPPERS = re.compile(r"rules?|details|div|section|center|p|[uo]l|t(?:[rdh]|head|body)", re.I)
+_SUMMARY = re.compile(r"\s*(?:<details[^<>]*>\s*)?<summary>(.*)</summary>\s*")
+_HTML_HEADING = re.compile(r"\s*<h([1-6])[^<>]*>(.*)</h\1>\s*")
+_BULLET = re.compile(r"^(\s*)(?:•\s|・|<li>)|</li>\s*$")
 
 
 @dataclass
@@ -48,6 +55,8 @@ class Node:
     # For a row: its cells, and those of its table's header.
     cells: tuple[str, ...] = ()
     header: tuple[str, ...] = ()
+    # The tags that enclose it, such as <never>, and the titles of folded sections.
+    tags: tuple[str, ...] = ()
 
     @property
     def mark(self) -> str:
@@ -88,7 +97,9 @@ def read_document(path: str, text: str) -> Document:
 
     tree = SyntaxTreeNode(_parser().parse("\n".join(body)))
     nodes = list(_nodes(tree.children))
+    spans = sorted(islice(_tagged_spans(lines), _MAX_TAGS))
     for node in (inner for outer in nodes for inner in outer.walk()):
+        node.tags = tuple(name for first, last, name in spans if first < node.start < last)
         while node.end > node.start and not lines[node.end - 1].strip():
             node.end -= 1
     return Document(lines, front_matter, nodes)
@@ -97,7 +108,24 @@ def read_document(path: str, text: str) -> Document:
 def _tidy(line: str) -> str:
     line = unicodedata.normalize("NFC", line).replace("\r", " ").replace("\xa0", " ")
     # Prompts wrap Markdown in tags such as <rules>, which would hide it from the parser.
-    return "" if _TAG_LINE.fullmatch(line) else re.sub(r"^(\s*)•\s", r"\1- ", line)
+    if _TAG_LINE.fullmatch(line) or _SUMMARY.fullmatch(line):
+        return ""
+    if heading := _HTML_HEADING.fullmatch(line):
+        return f"{'#' * int(heading[1])} {heading[2]}"
+    return _BULLET.sub(lambda found: "" if found[1] is None else f"{found[1]}- ", line)
+
+
+def _tagged_spans(lines: list[str]) -> Iterator[tuple[int, int, str]]:
+    """The first and last line of each pair of tags, with what it is called."""
+    opened: dict[str, tuple[int, str]] = {}
+    for number, line in enumerate(lines, 1):
+        if summary := _SUMMARY.fullmatch(line):
+            opened["details"] = number, plain(summary[1])
+        elif (tag := _TAG_LINE.fullmatch(line)) and tag[1] and tag[2] in opened:
+            first, name = opened.pop(tag[2])
+            yield first, number, name
+        elif tag and not tag[1] and not _WRAPPERS.fullmatch(tag[2]):
+            opened[tag[2]] = number, tag[2]
 
 
 @cache
@@ -122,6 +150,11 @@ def _nodes(branches: Iterable["SyntaxTreeNode"]) -> Iterator[Node]:
                 opens = children and children[0].type in ("paragraph", "heading")
                 source = children.pop(0).source if opens else ""
                 yield Node("item", first + 1, end, source, branch.markup in ".)", children)
+            case "html_block" if branch.content.lstrip().startswith("<table"):
+                rows = (row.strip() for row in branch.content.split("</tr>"))
+                cells = (re.sub(r"</t[dh]>\s*(?=<t[dh])", " | ", row) for row in rows)
+                texts = filter(None, (re.sub(r"<[^<>]*>", "", row).strip() for row in cells))
+                yield Node("paragraph", first + 1, end, "; ".join(texts))
             case "table":
                 yield from _rows([row for part in branch.children for row in part.children])
             case _:

@@ -12,6 +12,7 @@ from ingestion.miners.code import Code
 from ingestion.miners.files import is_doc, is_teams_own
 from ingestion.miners.written.document import Document, read_document
 from ingestion.miners.written.splitting import Rule, split_rules
+from ingestion.rulefiles.exclusions import exclusions_of, without
 from ingestion.rulefiles.formats import format_of
 from ingestion.rulefiles.globs import scopes_of, stated_globs
 from proposals.candidate import Candidate
@@ -39,8 +40,8 @@ class StatedRule:
 def stated_rules(code: Code) -> dict[str, list[StatedRule]]:
     """Every place where a rule is stated, by the fingerprint of its own words."""
     found = defaultdict(list)
-    for path, document, scope in _rule_files(code):
-        for rule in split_rules(document.nodes):
+    for path, document, scope, outside in _rule_files(code):
+        for rule in split_rules(document.nodes, outside):
             quote = document.quote(rule.start, rule.end)
             evidence = Evidence(Source.RULE, path, rule.start, rule.end, quote=quote)
             stated = StatedRule(rule, scope or _folders_in_heading(rule, code), evidence)
@@ -86,27 +87,31 @@ def _candidate(places: list[StatedRule], digests: tuple[str, ...], code: Code) -
     )
 
 
-def _rule_files(code: Code) -> Iterator[tuple[str, Document, tuple[str, ...]]]:
-    """Each rule file with its scope, and then the files that it imports, which share that scope."""
-    linked = dict(_linked_files(code.snapshot))
+def _rule_files(code: Code) -> Iterator[tuple[str, Document, tuple[str, ...], tuple[str, ...]]]:
+    """Each rule file and those it imports, with their scope and what leads into their rules."""
+    files, linked = code.snapshot.files, dict(_linked_files(code.snapshot))
     for name in sorted(code.paths | linked.keys()):
         if not (place := format_of(name)):
             continue
         first = linked.get(name, name)
-        waiting, seen = deque([(first, 0)]), {first}
-        scope = None
+        document = read_document(first, code.snapshot.text(first) or "")
+        globs = stated_globs(document.front_matter, place[0].glob_key, *_GLOB_KEYS)
+        excluded = exclusions_of(globs, place[1], files)
+        scope = without(scopes_of(globs, place[1], files), excluded, files)
+        # Said in words too, since a scope cannot always leave them out.
+        exception = ["Except in " + ", ".join(f"`{glob}`" for glob in excluded)] * bool(excluded)
+        waiting, seen = deque([(first, document, tuple(exception), 0)]), {first}
         while waiting:
-            path, hops = waiting.popleft()
-            document = read_document(path, code.snapshot.text(path) or "")
-            if scope is None:
-                globs = stated_globs(document.front_matter, place[0].glob_key, *_GLOB_KEYS)
-                scope = scopes_of(globs, place[1], code.snapshot.files)
-            yield path, document, scope
-            for imported in _imports(path, document) if hops < _IMPORT_HOPS else ():
+            path, document, outside, hops = waiting.popleft()
+            yield path, document, scope, outside
+            for imported, heading in _imports(path, document) if hops < _IMPORT_HOPS else ():
                 imported = linked.get(imported, imported)
                 if imported in code.paths and imported not in seen:
                     seen.add(imported)
-                    waiting.append((imported, hops + 1))
+                    inner = read_document(imported, code.snapshot.text(imported) or "")
+                    # A rule file stands by itself, and is also read under its own name.
+                    under = outside if format_of(imported) else (*outside, heading)
+                    waiting.append((imported, inner, under, hops + 1))
 
 
 def _linked_files(snapshot: Snapshot) -> Iterator[tuple[str, str]]:
@@ -127,11 +132,15 @@ def _beside(path: str, relative: str) -> str:
     return posixpath.normpath(posixpath.join(posixpath.dirname(path), relative))
 
 
-def _imports(path: str, document: Document) -> Iterator[str]:
+def _imports(path: str, document: Document) -> Iterator[tuple[str, str]]:
+    """Each imported file, with the heading that it stands under, unless that is the title."""
+    heading = ""
     for node in (inner for outer in document.nodes for inner in outer.walk()):
+        if node.type == "heading":
+            heading = node.marked_text if node.level > 1 else ""
         for name in _IMPORT.findall(node.source) if node.type != "code" else ():
             if name and not _BACKGROUND.search(name):
-                yield _beside(path, name)
+                yield _beside(path, name), heading
 
 
 def _folders_in_heading(rule: Rule, code: Code) -> tuple[str, ...]:

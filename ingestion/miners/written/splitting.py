@@ -49,13 +49,15 @@ class Rule:
 
 @dataclass(frozen=True, slots=True)
 class _Above:
+    outside: tuple[str, ...]
     headings: tuple[str, ...]
     leads: tuple[str, ...] = ()
     # The passages of the lead-ins, each with its whole list.
     lists: tuple[str, ...] = ()
 
 
-def split_rules(nodes: list[Node]) -> Iterator[Rule]:
+def split_rules(nodes: list[Node], outside: tuple[str, ...] = ()) -> Iterator[Rule]:
+    """`outside` leads into each rule: the file's exclusions, and the heading over its import."""
     above: list[Node] = []
     section: list[Node] = []
     for node in (*nodes, Node("heading", 0, 0, "")):
@@ -63,7 +65,11 @@ def split_rules(nodes: list[Node]) -> Iterator[Rule]:
             section.append(node)
             continue
         titles = (re.sub(r"^[\d.]+\)?\s+", "", h.marked_text).rstrip(":：") for h in above)
-        yield from _rules(section, _Above(tuple(t for t in titles if not _FILE_NAME.fullmatch(t))))
+        headings = tuple(title for title in titles if not _FILE_NAME.fullmatch(title))
+        # "Never do any of these:" may lead into the headings below it.
+        if section and node.level > (above[-1].level if above else 0) and _leads_on(section[-1]):
+            above.append(replace(section.pop(), level=node.level - 1))
+        yield from _rules(section, _Above(outside, headings))
         above, section = [*(h for h in above if h.level < node.level), node], []
 
 
@@ -74,8 +80,12 @@ def _rules(nodes: list[Node], above: _Above) -> Iterator[Rule]:
         details = _introduced(nodes, position)
         position += 1 + len(details)
         if node.type == "paragraph" and not details:
-            for line in _lines_apart(node):
-                yield from _rule(line, [], replace(above, lists=(*above.lists, node.text)))
+            first, *rest = _lines_apart(node)
+            inside = replace(above, lists=(*above.lists, node.text))
+            if rest and first.text.endswith(":"):
+                yield from _with_details(first, rest, inside)
+            else:
+                yield from (rule for line in (first, *rest) for rule in _rule(line, [], inside))
         elif node.type != "code":
             yield from _with_details(node, details or node.children, above)
 
@@ -102,15 +112,21 @@ def _is_lead(node: Node) -> bool:
     return node.type != "code" and (is_named or node.text.endswith((":", "：")))
 
 
+def _leads_on(node: Node) -> bool:
+    is_sentence = node.type == "paragraph" and len(sentences(node.text)) == 1
+    return is_sentence and node.text.endswith((":", "："))
+
+
 def _lines_apart(node: Node) -> list[Node]:
     """Plain rule files put one rule on each line, with no bullets or empty lines between."""
     lines = [
-        Node("item", node.start + n, node.start + n, line)
+        Node("item", node.start + n, node.start + n, line, tags=node.tags)
         for n, line in enumerate(node.source.split("\n"))
     ]
     # Wrapped prose has a full stop on its last line, and not on every other.
-    endings = {"" if line.text[-1:].isalnum() else line.text[-1:].strip("`)") for line in lines}
-    are_whole = all(line.text[:1].isupper() and word_count(line.text) > 2 for line in lines)
+    rules = lines[lines[0].text.endswith(":") :]
+    endings = {"" if line.text[-1:].isalnum() else line.text[-1:].strip("`)") for line in rules}
+    are_whole = all(line.text[:1].isupper() and word_count(line.text) > 2 for line in rules)
     return lines if are_whole and endings in ({""}, {"."}) else [node]
 
 
@@ -137,10 +153,11 @@ def _rule(node: Node, details: list[Node], above: _Above) -> Iterator[Rule]:
     if not any(map(str.isalpha, node.text)) or _ONLY_IMPORTS.fullmatch(node.text):
         return
     text = _statement(node, details)
-    labels = [" > ".join(filter(None, above.headings)), *above.leads]
+    labels = [*above.outside, " > ".join(filter(None, above.headings)), *node.tags, *above.leads]
     introduction = ": ".join(filter(None, labels))
     room = max(_MAX_INTRODUCTION, MAX_SUMMARY - len(text) - 2)
-    shown = _fitted([*above.headings, *above.leads], room) if len(introduction) > room else None
+    each = list(filter(None, (*above.outside, *above.headings, *node.tags, *above.leads)))
+    shown = _fitted(each, room) if len(introduction) > room else None
     prefix = f"{shown or introduction}: " if introduction else ""
     parts = [text] if node.type == "row" else sentences(text)
     end = 1

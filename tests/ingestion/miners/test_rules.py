@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from contexts.scope import covers
 from ingestion.git import Snapshot
 from ingestion.miners.code import Code
 from ingestion.miners.written import is_written_on_purpose
@@ -9,6 +10,7 @@ from ingestion.miners.written.document import read_document
 from ingestion.miners.written.records import read_records
 from ingestion.miners.written.rules import mine_rules
 from ingestion.miners.written.splitting import split_rules
+from ingestion.rulefiles.exclusions import without
 from proposals.spread import QUEUE_FLOOR
 from tests.gitrepo import GitRepo
 
@@ -44,7 +46,7 @@ def split(text):
         (".claude/rules/a/b.md", "paths:\n  - 'a/*.{c,h}' # C\n  - b/", ("a/*.c", "a/*.h", "b/")),
         (".claude/rules/a.md", 'paths: [\n  "a/**",\n  "b/**"\n]', ("a/**", "b/**")),
         (".cursor/rules/a.mdc", "globs: *.{c,h},src/**", ("**/*.c", "**/*.h", "src/**")),
-        (".cursor/rules/a.mdc", 'Globs: ["a/**", "!a/b/**"]\nalwaysApply: false', ("a/**",)),
+        (".cursor/rules/a.mdc", 'Globs: ["a/**"]\nalwaysApply: false', ("a/**",)),
         (".cursor/rules/a.mdc", "globs: a/**\nalwaysApply: True", ()),
         (".cursor/rules/a.mdc", "description: Pay\nglobs:\nalwaysApply: false", ()),
         ("web/.cursor/rules/a.mdc", "globs: src/**, web/b.js", ("web/src/**", "web/b.js")),
@@ -64,6 +66,39 @@ def test_each_format_gives_its_scope(mine, path, front_matter, scope):
     [evidence] = found.content.evidence
     assert (found.content.summary, found.content.scope_paths) == (RULE[2:-1], scope)
     assert (found.group, evidence.source, evidence.start) == (path, "rule", text.count("\n"))
+
+
+TREE = ["a/x.ts", "a/y.css", "a/old/x.ts", "a/new/x.ts", "a/new/x.test.ts", "a/ui/deep/x.ts", "b/x"]
+
+
+@pytest.mark.parametrize(
+    ("globs", "scope"),
+    [
+        ("a/**, !a/old/**", {"a/*", "a/new/**", "a/ui/**"}),
+        ("a/**/*.ts, b/**, !a/old/", {"a/*.ts", "a/new/**/*.ts", "a/ui/**/*.ts", "b/**"}),
+        ("a/new/**, !*.test.ts", {"a/new/x.ts"}),
+        ("a/!(old|ui)/**", {"a/*", "a/new/**"}),
+        ("!a/**", {".cursor/**", "b/**"}),
+        ("a/**, !a/absent/**", {"a/**"}),
+    ],
+)
+def test_excluded_files_are_left_out_of_the_scope_and_named(mine, globs, scope):
+    rules = {".cursor/rules/a.mdc": f"---\nglobs: {globs}\n---\n{RULE}"}
+    [found] = mine(rules | dict.fromkeys(TREE, "x\n"))
+    assert {*found.content.scope_paths} == scope
+    assert found.content.summary.startswith("Except in `")
+
+
+paths = st.lists(st.sampled_from(["a", "b", "x.ts", "y.py"]), min_size=1, max_size=4).map("/".join)
+globs = st.sampled_from(["a/**", "**/*.ts", "a/*", "a/b", "*/b/**", "**/x.ts", "b/**/*.py", "**"])
+
+
+@given(st.sets(paths, max_size=12), globs, globs)
+def test_what_remains_of_a_scope_covers_exactly_the_files_that_are_not_excluded(files, scope, out):
+    files = {f for f in files if not any(other.startswith(f"{f}/") for other in files)}
+    wanted = {path for path in files if covers(scope, path) and not covers(out, path)}
+    remains = without((scope,), [out], files)
+    assert not wanted or wanted == {p for p in files if any(covers(s, p) for s in remains)}
 
 
 def test_a_page_about_agents_is_no_rule_file():
@@ -100,6 +135,19 @@ def test_a_page_about_agents_is_no_rule_file():
             "Never:\n- Retry a charge\n```\nretry()\n```\n- Log a card",
             ["Never: Retry a charge", "Never: Log a card"],
         ),
+        ("<never>\n- Retry a charge\n</never>\n- Log it", ["never: Retry a charge", "Log it"]),
+        ("<details>\n<summary>Avoid</summary>\n\n- Raw SQL\n</details>", ["Avoid: Raw SQL"]),
+        ("<h2>Don't</h2>\n<ul>\n<li>Retry a charge</li>\n</ul>", ["Don't: Retry a charge"]),
+        (
+            "<table><tr><th>Don't</th><th>Do</th></tr>\n<tr><td>Retry</td><td>Ask</td></tr></table>",
+            ["Don't | Do; Retry | Ask"],
+        ),
+        (
+            "## Pay\nNever do these:\n### Cards\n- Log a number\n## Logs\n- Use JSON",
+            ["Pay > Never do these > Cards: Log a number", "Logs: Use JSON"],
+        ),
+        ("DON'T:\nRetry a charge\nLog a card", ["DON'T: Retry a charge", "DON'T: Log a card"]),
+        ("【禁止事項】\n・失敗した決済を再試行する", ["【禁止事項】: 失敗した決済を再試行する"]),
         ("Supported:\n- Linux\n- Mac OS", ["Supported: Linux; Mac OS"]),
         ("To release:\n1. Bump the version\n2. Tag it", ["To release: Bump the version; Tag it"]),
         ("Run the tests with:\n```sh\nmake test\n```", ["Run the tests with: `make test`"]),
@@ -185,6 +233,11 @@ def test_imported_files_share_the_scope_of_their_importer(mine):
     )
     imported = [(c.group, c.content.scope_paths) for c in found if c.group != "pay/CLAUDE.md"]
     assert imported == [("pay/docs/a.md", ("pay/",))]
+
+
+def test_an_imported_file_keeps_the_heading_that_it_is_imported_under(mine):
+    [found] = mine({"CLAUDE.md": "# Shop\n## Never\n@bad.md", "bad.md": "- Retry a charge"})
+    assert found.content.summary == "Never: Retry a charge"
 
 
 PIECES = ["# ", "## Decision", "## Status", "- ", "  - ", "1. ", "\n", "\n\n", ":", "```", "---"]
