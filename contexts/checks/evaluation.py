@@ -5,7 +5,7 @@ from collections.abc import Container, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from contexts.checks.pairing import Versions, unpaired
+from contexts.checks.pairing import Versions, unpaired, without_split_exceptions
 from contexts.checks.patterns import occurring
 from contexts.checks.texts import ChangedFile, Hit, Text, searched_text
 from contexts.checks.values import Check, CheckType, Rule
@@ -190,8 +190,11 @@ def _unmoved(
 
 def _versions(check: Check, file: ChangedFile) -> Versions:
     is_keep = check.type == CheckType.KEEP
-    sides = (file.before, file.after) if is_keep else (file.after, file.before)
-    return Versions(*sides, *(side.matches(check.pattern, check.unless) for side in sides))
+    text, other = (file.before, file.after) if is_keep else (file.after, file.before)
+    hits, other_hits = (side.matches(check.pattern, check.unless) for side in (text, other))
+    if check.unless and hits:
+        hits = without_split_exceptions(hits, other, check.unless)
+    return Versions(text, other, hits, other_hits)
 
 
 def _at(hit: Hit, rule: Rule, check: Check, path: str) -> Violation:

@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cached_property
-from itertools import takewhile
+from itertools import accumulate, takewhile
 from operator import eq
 
 from contexts.checks.texts import Hit, Text, without_layout
@@ -124,6 +124,30 @@ def _without_rewrapped(
         ]
 
     return changed(gained, 1), changed(lost, -1)
+
+
+def without_split_exceptions(hits: list[Hit], other: Text, unless: str) -> list[Hit]:
+    """A formatter may put a match and what `unless` finds beside it on different lines."""
+    text = hits[0].text
+    exceptions = {other.bare_lines[hit.first] for hit in other.matches(unless)}
+    split = list(map(_unwrapped, exceptions - text.line_counts.keys()))
+    if not split or len(split) * len(hits) > _MAX_COMPARISONS:
+        return hits
+    lines = list(map(_unwrapped, text.bare_lines))
+    whole, starts = b"".join(lines), list(accumulate(map(len, lines), initial=0))
+
+    def was_on(line: bytes, hit: Hit) -> bool:
+        around = whole[
+            max(0, starts[hit.first] - len(line) + 1) : starts[hit.last + 1] + len(line) - 1
+        ]
+        return _unwrapped(hit.matched) in line and line in around
+
+    return [hit for hit in hits if not any(was_on(line, hit) for line in split)]
+
+
+def _unwrapped(bare_line: bytes) -> bytes:
+    """What is wrapped is often put in parentheses too."""
+    return bare_line.translate(None, b"()")
 
 
 def _neighbours(hit: Hit) -> tuple[int, ...]:

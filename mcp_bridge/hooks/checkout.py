@@ -4,18 +4,17 @@ import glob
 import os
 import posixpath
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
 from itertools import chain, islice
 from pathlib import Path
 
 from contexts.errors import UserError
 from contexts.paths import path_in_checkout, plain_path
-from ingestion.git.runner import GitError, decode_path
 from ingestion.git.worktree import Worktree, find_worktree
 from ingestion.repositories.checkout import checkouts_holding, identify, with_superprojects
 from mcp_bridge.clients import Client
 from mcp_bridge.hooks.payloads import FILES, MAX_PATHS, Event
 from mcp_bridge.hooks.shell_programs import ROOT, within
+from mcp_bridge.hooks.working_files import changed_since, committed_names, files_matching
 
 # Checkouts that one tool call can plausibly touch.
 _MOST_CHECKOUTS = 3
@@ -45,8 +44,7 @@ def _placed(event: Event, files: dict[str, list[str]], worktree: Worktree) -> Ev
         return [found for file in meant if (found := path_in_checkout(file, worktree.root))]
 
     inside = in_checkout(files)
-    renames = _staged_renames(worktree) if inside else {}
-    inside += [renames[path] for path in inside if path in renames]
+    inside += committed_names(worktree, inside) if inside else []
     identity = identify(worktree)
     return event._replace(
         paths=tuple(dict.fromkeys(inside))[:MAX_PATHS],
@@ -70,17 +68,23 @@ def _files_meant(event: Event, path: str, *, must_exist: bool) -> list[str]:
     for file in readings:
         if os.path.exists(file):  # noqa: PTH110
             return [file] if os.path.isfile(file) else []  # noqa: PTH113
-        if event.tool.guessed and (matches := _expand_pattern(file, path)):
-            return matches
-    return [] if must_exist else list(filter(None, readings[:1]))
+        if {"*", "?"} & {*path} and (matches := _expand_pattern(event, file, path)):
+            return matches[:MAX_PATHS]
+    return [] if must_exist or "*" in path else list(filter(None, readings[:1]))
 
 
-def _expand_pattern(file: str, word: str) -> list[str]:
+def _expand_pattern(event: Event, file: str, word: str) -> list[str]:
     """Brackets stay as they are, since frameworks name folders `[id]`."""
-    if not {"*", "?"} & {*word}:
-        return []
-    matches = glob.iglob(file.replace("[", "[[]"))  # noqa: PTH207
-    return sorted(filter(os.path.isfile, islice(matches, MAX_PATHS)))
+    matches = () if "**" in word else glob.iglob(file.replace("[", "[[]"))  # noqa: PTH207
+    if found := sorted(filter(os.path.isfile, islice(matches, MAX_PATHS))):
+        return found
+    worktree = find_worktree(file) if file else None
+    if worktree and (pattern := path_in_checkout(file, worktree.root)):
+        if word in event.tool.edited:
+            found = changed_since(worktree, pattern, event.tool.began)
+        elif "**" in word:
+            found = files_matching(worktree, pattern)
+    return [f"{worktree.root}/{path}" for path in found] if worktree else []
 
 
 def before_moving(folder: str, moved_to: str) -> str:
@@ -96,25 +100,6 @@ def _file_at(folder: str, path: str) -> str:
         return os.path.expanduser(plain_path(within(folder, path)))  # noqa: PTH111
     except UserError:
         return ""
-
-
-def _staged_renames(worktree: Worktree) -> dict[str, str]:
-    """The committed name of each file that `git mv` has renamed since."""
-    try:
-        index = (worktree.git_dir / "index").stat()
-    except OSError:
-        return {}
-    return _renames_at(worktree, (index.st_ino, index.st_mtime_ns))
-
-
-@lru_cache(maxsize=16)
-def _renames_at(worktree: Worktree, index_version: tuple[int, int]) -> dict[str, str]:
-    options = ("--cached", "-z", "-M", "--name-status", "--diff-filter=R")
-    try:
-        fields = worktree.git.run("diff-index", *options, "HEAD", "--").split(b"\0")
-    except GitError:  # There is no commit yet, or a partial clone lacks a file to compare.
-        return {}
-    return dict(zip(map(decode_path, fields[2::3]), map(decode_path, fields[1::3]), strict=True))
 
 
 def after_compactions(event: Event, transcript: str, mark: bytes) -> Event:

@@ -28,7 +28,7 @@ from mcp_bridge.hooks.echo import line_as_scanned
 from mcp_bridge.hooks.ledger import digest
 from mcp_bridge.hooks.payloads import FILES, PROMPT, Event
 from mcp_bridge.hooks.seen import Quote
-from mcp_bridge.hooks.shell_programs import ROOT, within
+from mcp_bridge.hooks.shell_programs import ROOT, UNNAMED, within
 from mcp_bridge.hooks.tool_calls import ToolCall, text_of
 
 # After this long the hook that asked is about to give up.
@@ -126,6 +126,7 @@ def answer_payload(
         folder = before_moving(folder, event.tool.moved_to)
     # With no disk to ask, a word in a prompt counts as a path only if it names a folder too.
     named = (within(folder, path) for path in event.paths if event.kind == FILES or "/" in path)
+    named = (path for path in named if UNNAMED not in path)
     paths = tuple(filter(None, (_from_roots(path, roots) for path in named)))
     if event.kind == FILES and not paths:
         return {}

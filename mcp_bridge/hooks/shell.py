@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from mcp_bridge.hooks.shell_programs import (
     FILTERS,
@@ -11,12 +11,15 @@ from mcp_bridge.hooks.shell_programs import (
     ROOT,
     SHELLS,
     SHOW_ALL,
+    UNNAMED,
+    command_for_each,
     files_in_script,
+    files_listed,
     files_of,
     git_command,
     within,
 )
-from mcp_bridge.hooks.shell_syntax import Command, simple_commands
+from mcp_bridge.hooks.shell_syntax import PRINTED, Command, simple_commands
 
 # Stands for the folder where the command starts, so that `$PWD` keeps its value after a `cd`.
 _START = "/:start"
@@ -63,7 +66,7 @@ def read_patch(patch: str, folder: str = "") -> ShellUse:
 def read_command(command: str) -> ShellUse:
     if command.lstrip().startswith("*** Begin Patch"):
         return read_patch(command)
-    shell = _Shell(ShellUse(), _START)
+    shell = _Shell(ShellUse(), _START, {"HOME": ["~"], "CLAUDE_PROJECT_DIR": [ROOT]})
     shell.run(command[:_MAX_COMMAND], depth=0)
     shell.use.folder = _from_start(shell.folders[-1])
     return shell.use
@@ -72,11 +75,11 @@ def read_command(command: str) -> ShellUse:
 class _Shell:
     """Follows the working folder and plain variables from one command to the next."""
 
-    def __init__(self, use: ShellUse, folder: str) -> None:
+    def __init__(self, use: ShellUse, folder: str, variables: dict[str, list[str]]) -> None:
         self.use = use
         # The last is the current one. `cd -` and `popd` go back one.
         self.folders = [folder]
-        self._variables = {"HOME": ["~"], "CLAUDE_PROJECT_DIR": [ROOT]}
+        self._variables = variables
 
     def run(self, script: str, depth: int) -> None:
         for known, value in _KNOWN_SUBSTITUTIONS.items():
@@ -105,6 +108,10 @@ class _Shell:
         if name == "git":
             name, arguments, folder = git_command(arguments, folder)
         read, edited = files_of(name, arguments)
+        piped = self._variables.get(PRINTED, []) if command.reads_pipe else [UNNAMED]
+        if name:
+            listed = piped if name == "xargs" else files_listed(name, arguments, piped)
+            self._variables[PRINTED] = listed[:_MAX_VALUES] or [UNNAMED]
         inline = "\n".join(command.documents + arguments)
         if not (read or edited):
             read, edited = files_in_script(name, inline)
@@ -126,10 +133,17 @@ class _Shell:
             self._change_folder(name, arguments)
         elif name == "for" and arguments[1:2] == ["in"]:
             self._variables[arguments[0]] = arguments[2:_MAX_VALUES]
+        elif name == "read" and arguments:
+            self._variables[arguments[-1]] = piped
+        elif name in ("xargs", "find") and depth < 3:
+            words = command_for_each(name, arguments, f"${{{PRINTED}}}")
+            self._run(replace(command, words=words, outputs=[]), depth + 1)
         elif name in (*SHELLS, "eval") and depth < 3:
             scripts = [word for word in arguments if " " in word]
+            given = arguments[arguments.index(scripts[0]) + 1 :] if scripts else []
+            variables = self._variables | {str(n): given[n:] for n in (0, 1) if given[n:]}
             for script in command.documents or scripts[:1]:
-                _Shell(self.use, folder).run(script, depth + 1)
+                _Shell(self.use, folder, variables).run(script, depth + 1)
         elif name in ("apply_patch", "applypatch", "patch", "git apply"):
             patch = read_patch(inline, folder)
             self.use.edited += patch.edited

@@ -2,15 +2,18 @@
 
 import posixpath
 import re
+from itertools import pairwise, takewhile
 
 # Stands for the root of the checkout, which only the agent's machine knows.
 ROOT = "/:root"
+# Files that a command does not name, as those that `grep -l` finds.
+UNNAMED = f"{ROOT}/**/**"
 
 SHOW_ALL = {"cat", "nl", "less", "more", "bat", "tac", "type", "get-content", "gc"}
 _READERS = {*SHOW_ALL, "head", "tail", "diff", "sort", "uniq", "cut", "column", "od", "xxd"}
+_SEARCHERS = {"grep", "egrep", "fgrep", "rg", "ag", "git grep", "findstr", "select-string", "sls"}
 # Their first operand is a pattern or a program, unless an option gave it.
-FILTERS = {"sed", "awk", "perl", "jq", "yq", "grep", "egrep", "fgrep", "rg", "ag", "git grep"}
-FILTERS |= {"findstr", "select-string", "sls"}
+FILTERS = {*_SEARCHERS, "sed", "awk", "perl", "jq", "yq"}
 _WRITERS = {"tee", "touch", "rm", "truncate", "git rm", "git restore", "remove-item"}
 # Only their first operand is a file.
 POWERSHELL_WRITERS = {"set-content", "add-content", "out-file"}
@@ -39,6 +42,10 @@ _VALUED = {
     **dict.fromkeys(POWERSHELL_WRITERS, "-value -encoding"),
 }
 _GIVE_THE_PATTERN = {"-e", "-f", "--regexp", "--expression", "-pattern"}
+_FIND_ACTIONS = {"-exec", "-execdir", "-delete"}
+# With any other, `find` passes over some of the files that have those names.
+_PLAIN_TESTS = {"-name", "-iname", "-type", "-o", "-print", "-print0"}
+_XARGS_VALUED = {"-I", "-n", "-P", "-L", "-d", "-s", "-a", "-E"}
 _INTERPRETER = re.compile(r"python[\d.]*|py|node|ruby|php|uv")
 _QUOTED_PATH = re.compile(r"""['"]([\w./@-]*\w[./]\w+)['"]""")
 _SCRIPT_READS = re.compile(r"open\(|read|file_get")
@@ -68,13 +75,15 @@ def files_of(program: str, arguments: list[str]) -> tuple[list[str], list[str]]:
     """What it reads, and what it writes or deletes."""
     operands = _operands(program, arguments)
     if program in ("git diff", "git show", "git blame", "git grep"):
-        return _git_files(operands, arguments), []
+        return [path for path in _git_files(operands, arguments) if "**" not in path], []
     if program == "git checkout":
         return [], _git_files(operands, arguments)
     if program in ("sed", "perl", "yq") and any(map(_edits_in_place, arguments)):
         return [], operands
     if program in _READERS or program in FILTERS:
-        return ([] if program == "perl" else operands), []
+        # A search through a folder is not a read.
+        unread = "**" if program in _SEARCHERS else UNNAMED
+        return [path for path in operands if program != "perl" and unread not in path], []
     if program in _MOVERS | _COPIERS and operands[1:]:
         *sources, target = operands
         into_folder = sources[1:] or not posixpath.splitext(target.rstrip("."))[1]
@@ -83,6 +92,53 @@ def files_of(program: str, arguments: list[str]) -> tuple[list[str], list[str]]:
     if program in POWERSHELL_WRITERS:
         return [], operands[:1]
     return [], operands if program in _WRITERS else []
+
+
+def files_listed(program: str, arguments: list[str], piped: list[str]) -> list[str]:
+    """The files whose names it prints, as paths or patterns. `piped` are those that it is given."""
+    operands = _operands(program, arguments)
+    if program == "find":
+        return _found(arguments)
+    if program in ("echo", "printf", "realpath"):
+        return [path for word in operands[program == "printf" :] for path in word.split()]
+    if program == "ls":
+        return [word if "." in word[1:] else UNNAMED for word in operands or [UNNAMED]]
+    if program == "git ls-files" and not set(arguments) - {*operands, "-z", "--"}:
+        # Its `*` also matches a slash.
+        return [
+            re.sub(r"(^|/)\*", r"\1**/*", w) if "." in w[1:] else within(w, "**")
+            for w in operands or ["."]
+        ]
+    return piped if program == "tr" or (program in ("sort", "uniq") and not operands) else [UNNAMED]
+
+
+def _found(arguments: list[str]) -> list[str]:
+    words = list(takewhile(lambda word: word not in _FIND_ACTIONS, arguments))
+    folders = list(takewhile(lambda word: word[:1] not in "-(!", words)) or ["."]
+    if any(word[:1] in "-!" and word not in _PLAIN_TESTS for word in words):
+        return [UNNAMED]
+    names = [name for test, name in pairwise(words) if test in ("-name", "-iname")] or ["*"]
+    return [within(folder, f"**/{name}") for folder in folders for name in names]
+
+
+def command_for_each(program: str, arguments: list[str], each: str) -> list[str]:
+    """What `xargs` or `find` runs on its files, with `each` in their place."""
+    placeholder, words = "{}", iter(arguments)
+    if program == "find":
+        if next((word for word in words if word in _FIND_ACTIONS), "") == "-delete":
+            return ["rm", each]
+        command = list(takewhile(lambda word: word not in ("\\;", ";", "+"), words))
+    else:
+        command = []
+        for word in words:
+            value = next(words, "") if word in _XARGS_VALUED else word[2:]
+            if word.startswith("-I"):
+                placeholder = value or placeholder
+            elif not word.startswith("-"):
+                command = [word, *words]
+    if command and not any(placeholder in word for word in command):
+        return [*command, each]
+    return [word.replace(placeholder, each) for word in command]
 
 
 def files_in_script(program: str, script: str) -> tuple[list[str], list[str]]:

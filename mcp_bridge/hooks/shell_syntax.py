@@ -7,11 +7,18 @@ from typing import Literal
 
 # The rest of a longer script is not read. A here-document counts as one.
 _MAX_TOKENS = 10_000
+# Stands in a word for what its `$(…)` prints.
+PRINTED = "teamlore_printed"
+_UNBRACKETED = r"""[^()'"]++|'[^'\n]*+'|"[^"\n]*+"|['"]"""
+_SUBSTITUTION = (
+    rf"""\$\((?:{_UNBRACKETED}|\((?:{_UNBRACKETED}){{0,200}}+\)){{0,200}}+\)|`[^`"\n]*+`"""
+)
 # An unclosed quote runs to the end, so that no text is scanned twice.
-_WORD = r"""(?:'[^']*+'?|"(?:[^"\\]|\\.?)*+"?|\\.|[^\s'"\\;&|()<>])++"""
+_DOUBLE_QUOTED = rf'"(?:{_SUBSTITUTION}|[^"\\]|\\.?)*+"?'
+_WORD = rf"""(?:'[^']*+'?|{_DOUBLE_QUOTED}|\\.|{_SUBSTITUTION}|[^\s'"\\;&|()<>])++"""
 _TOKEN = re.compile(
     rf"\\\n|#[^\n]*|(?P<redirect>(?:\d|&)?(?:<<[<-]?|<|>[>|]?)&?(?!\())"
-    rf"|(?P<operator>\$?\(|\|\||[;&|)\n])|(?P<word>{_WORD})",
+    rf"|(?P<operator>\|\||[;&|()\n])|(?P<word>{_WORD})",
     re.DOTALL,
 )
 # A backslash before anything else separates the folders of a Windows path.
@@ -34,6 +41,7 @@ class Command:
     documents: list[str] = field(default_factory=list)
     # Whether what it prints goes to a pipe or a file.
     is_diverted: bool = False
+    reads_pipe: bool = False
 
 
 Step = Command | Literal["(", ")"]
@@ -54,20 +62,22 @@ def simple_commands(script: str) -> Iterator[Step]:
         if token["redirect"]:
             redirect = token[0]
         elif token["word"]:
-            word = _QUOTING.sub(lambda part: "".join(filter(None, part.groups())), token[0])
+            word = _without_substitutions(token[0], line)
+            word = _QUOTING.sub(lambda part: "".join(filter(None, part.groups())), word)
             if redirect in ("<<", "<<-"):
                 awaited.append((command, word.removeprefix("\\")))
             else:
                 _add_word(command, word, redirect)
             redirect = ""
-        elif token[0] in ("(", "$("):
+        elif token[0] == "(":
             interrupted.append(command)
             line.append("(")
             command, redirect = Command(), ""
         elif token["operator"]:
             command.is_diverted |= token[0] == "|"
             line += [command, ")"] if token[0] == ")" else [command]
-            command = interrupted.pop() if token[0] == ")" and interrupted else Command()
+            following = Command(reads_pipe=token[0] == "|")
+            command = interrupted.pop() if token[0] == ")" and interrupted else following
             redirect = ""
             if token[0] == "\n":
                 for owner, delimiter in awaited:
@@ -75,6 +85,19 @@ def simple_commands(script: str) -> Iterator[Step]:
                 yield from line
                 line, awaited = [], []
     yield from line
+
+
+def _without_substitutions(word: str, line: list[Step]) -> str:
+    """Their commands are added to the line, since they run first."""
+
+    def take(found: re.Match[str]) -> str:
+        if not found[1]:
+            return found[0]
+        line.extend(["(", *simple_commands(found[1].removeprefix("$")[1:-1]), ")"])
+        return f"${{{PRINTED}}}"
+
+    has_one = "$(" in word or "`" in word
+    return re.sub(rf"(?s)'[^']*+'|\\.|({_SUBSTITUTION})", take, word) if has_one else word
 
 
 def _add_word(command: Command, word: str, redirect: str) -> None:

@@ -2,15 +2,17 @@
 
 import re
 import shlex
+import time
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from mcp_bridge.hooks.shell import ShellUse, read_command, read_patch
 from mcp_bridge.hooks.shell_programs import within
 
 MAX_WRITTEN = 20_000
 # What clients' tools show of a file when the call names no range.
 _DEFAULT_LINES = 2_000
+# How long a command is taken to have run if its client does not say, and a hook's own delay.
+_USUAL_SECONDS, _DELAY_SECONDS = 8, 2
 
 _PATH_KEYS = ("file_path", "filePath", "path", "absolute_path", "notebook_path", "target_file")
 _FOLDER_KEYS = ("workdir", "dir_path", "cwd", "working_directory")
@@ -39,6 +41,8 @@ class ToolCall(NamedTuple):
     moved_to: str = ""
     # Words of a shell command, which may be patterns or no paths at all. Only the disk can tell.
     guessed: tuple[str, ...] = ()
+    # When the command began. Of the files that a pattern may mean, it wrote those that are newer.
+    began: float = 0
 
 
 def read_tool_call(payload: Mapping[str, Any]) -> ToolCall:
@@ -57,7 +61,7 @@ def read_tool_call(payload: Mapping[str, Any]) -> ToolCall:
         files = (place for place in places if re.fullmatch(r"[^*?{]*[^*?{./]\.\w+", place))
         return ToolCall(tuple(files), output=output or "")
     if not paths:
-        return _from_shell(arguments, output)
+        return _from_shell(arguments, output, payload.get("duration_ms") or payload.get("duration"))
     parts = [arguments, *_items(arguments, "edits"), *_items(arguments, "replacements")]
     texts = (text_of(p, *_WHOLE_TEXT_KEYS, *_NEW_TEXT_KEYS) for p in parts if isinstance(p, dict))
     written = "\n".join(filter(None, texts))[:MAX_WRITTEN]
@@ -100,8 +104,18 @@ def _line_range(arguments: Mapping[str, Any]) -> tuple[int, int]:
     return first, last if last > 0 else first + numbers.get("limit", _DEFAULT_LINES) - 1
 
 
-def _from_shell(arguments: Mapping[str, Any], output: str | None) -> ToolCall:
-    use, folder = _shell_use(arguments), text_of(arguments, *_FOLDER_KEYS)
+def _from_shell(arguments: Mapping[str, Any], output: str | None, milliseconds: object) -> ToolCall:
+    from mcp_bridge.hooks.shell import read_command, read_patch
+
+    command, folder = (
+        arguments.get("command") or arguments.get("cmd"),
+        text_of(arguments, *_FOLDER_KEYS),
+    )
+    if isinstance(command, list):
+        command = shlex.join(map(str, command))
+    patch = text_of(arguments, "input", "patch")
+    use = read_command(command) if isinstance(command, str) else read_patch(patch)
+    seconds = min(milliseconds, 10**9) / 1000 if isinstance(milliseconds, int | float) else None
     read, edited, removed = (
         tuple(within(folder, path) for path in paths)
         for paths in (use.read, use.edited, use.removed)
@@ -114,13 +128,5 @@ def _from_shell(arguments: Mapping[str, Any], output: str | None) -> ToolCall:
         (1, _DEFAULT_LINES) if use.shows_all and not edited else (0, 0),
         moved_to=use.folder,
         guessed=tuple({*read, *edited} - {*removed}),
+        began=time.time() - (seconds or _USUAL_SECONDS) - _DELAY_SECONDS,
     )
-
-
-def _shell_use(arguments: Mapping[str, Any]) -> ShellUse:
-    command = arguments.get("command") or arguments.get("cmd")
-    if isinstance(command, list):
-        command = shlex.join(map(str, command))
-    if isinstance(command, str):
-        return read_command(command)
-    return read_patch(text_of(arguments, "input", "patch"))

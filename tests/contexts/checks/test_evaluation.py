@@ -62,6 +62,15 @@ def test_removing_the_exception_from_a_line_adds_a_match():
     assert places(FORBID, {"m.py": ("NaiveDateTime()\n", "DateTime()\n")}) == [("m.py", 1)]
 
 
+def test_a_formatter_may_part_a_match_from_its_exception():
+    line = """<a v-if="t === 'http' || t === 'json'" :b="c">\n"""
+    wrapped = """<a\n  v-if="\n    (t === 'http') ||\n    t === 'json'\n  "\n  :b="c"\n>\n"""
+    check = "`=== 'http'` unless `json`"
+    assert places(f"forbid {check}", {"a.vue": (line, wrapped)}) == []
+    assert places(f"keep {check}", {"a.vue": (wrapped, line)}) == []
+    assert places(f"forbid {check}", {"a.vue": (line, wrapped + "t === 'http'")}) == [("a.vue", 8)]
+
+
 def test_an_unreadable_earlier_version_makes_nothing_new():
     assert places(FORBID, {"m.py": (None, OLD)}) == []
 

@@ -1,5 +1,7 @@
 """Which files an event concerns. Their names are all that a team server gets of a tool call."""
 
+import time
+
 import pytest
 
 from mcp_bridge.clients import CLIENTS
@@ -58,3 +60,47 @@ def test_patterns_are_expanded(repo):
 def test_a_file_is_found_from_where_the_command_ran(repo, reported, command, more):
     [event] = placed(repo.path / reported, command, **more)
     assert event.paths == ("pay/client.py",)
+
+
+def test_what_find_prints_is_read_without_ignored_files(repo):
+    repo.write({".gitignore": "build/\n", "build/client.py": ""})
+    [event] = placed(repo, "find . -name 'c*.py' -print0 | xargs -0 cat")
+    assert event.paths == ("pay/client.py",)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "grep -rl x . | xargs sed -i s/x/y/",
+        "sed -i s/x/y/ $(git grep -l x)",
+        'for f in $(rg -l x); do perl -pi -e s/x/y/ "$f"; done',
+        "find pay -name '*.py' -exec sed -i s/x/y/ {} +",
+    ],
+)
+def test_files_that_a_command_does_not_name_are_those_that_changed_as_it_ran(
+    repo, command, monkeypatch
+):
+    repo.commit()
+    repo.write({"pay/refund.py": "y\n"})
+    [event] = placed(repo, command)
+    assert event.paths == event.tool.edited == ("pay/refund.py",)
+    later = time.time() + 60
+    monkeypatch.setattr(time, "time", lambda: later)
+    assert placed(repo, command) == []
+
+
+@pytest.mark.parametrize("command", ["rm pay/r*.py", "find pay -name 'r*' -delete"])
+def test_a_pattern_means_the_files_that_it_deleted(repo, command):
+    repo.commit()
+    repo.write({"pay/refund.py": None})
+    [event] = placed(repo, command)
+    assert event.tool.edited == ("pay/refund.py",)
+
+
+@pytest.mark.parametrize("new", ["client.py", "billing/gateway.py"])
+def test_a_file_keeps_its_old_name_after_a_plain_move(repo, new):
+    lines = "".join(f"line{n}\n" for n in range(10))
+    repo.commit({"pay/client.py": lines, "pay/refund.py": "other\n"})
+    repo.write({"pay/client.py": None, "pay/refund.py": None, new: lines + "x\n", "new.py": "y\n"})
+    assert placed(repo, f"cat {new}")[0].paths == (new, "pay/client.py")
+    assert placed(repo, "cat new.py")[0].paths == ("new.py",)

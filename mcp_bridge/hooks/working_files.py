@@ -1,0 +1,89 @@
+"""What only git can say of an event's files: which a pattern meant, and what each was called."""
+
+import mmap
+import os
+from collections.abc import Sequence
+from contextlib import closing, suppress
+from functools import lru_cache
+
+from contexts.scope import covers
+from ingestion.git.blobs import BATCH, MAX_FILE_BYTES, BlobReader
+from ingestion.git.runner import GitError, decode_path
+from ingestion.git.uncommitted import head_commit, read_working_file, working_changes
+from ingestion.git.worktree import Worktree
+
+
+def files_matching(worktree: Worktree, pattern: str) -> list[str]:
+    """Without those that git ignores."""
+    listed = worktree.git.run("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    return sorted({path for path in _paths(listed) if path and covers(pattern, path)})
+
+
+def changed_since(worktree: Worktree, pattern: str, moment: float) -> list[str]:
+    """The uncommitted files that were written or deleted after that time."""
+    commit = head_commit(worktree)
+    changes = working_changes(worktree, commit, "--no-renames") if commit else []
+
+    def is_recent(path: str) -> bool:
+        file = worktree.root / path
+        nearest = next(filter(os.path.lexists, (file, *file.parents)))
+        # A file that is moved keeps its time of modification.
+        return max((status := nearest.lstat()).st_mtime, status.st_ctime) >= moment
+
+    return sorted(c.path for c in changes if covers(pattern, c.path) and is_recent(c.path))
+
+
+def committed_names(worktree: Worktree, paths: Sequence[str]) -> list[str]:
+    """The earlier name of each of these files that has been moved since the last commit."""
+    names: list[str | None] = []
+    # There may be no commit yet, or a partial clone may lack a file to compare.
+    with suppress(OSError, ValueError, GitError), (worktree.git_dir / "index").open("rb") as file:
+        status = os.fstat(file.fileno())
+        version = status.st_ino, status.st_mtime_ns
+        with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as index:
+            untracked = [path for path in paths if index.find(_index_entry(path)) < 0]
+        names += (
+            _moved_from(worktree, version, path, (worktree.root / path).stat().st_ino)
+            for path in untracked[:BATCH]
+            if (worktree.root / path).is_file()
+        )
+        names += map(_staged_renames(worktree, version).get, [*paths, *filter(None, names)])
+    return list(filter(None, names))
+
+
+def _index_entry(path: str) -> bytes:
+    """Spares starting git for nearly every file. Where the index is compressed, git is asked."""
+    name = os.fsencode(path)
+    return bytes([len(name) % 256]) + name + b"\0"
+
+
+@lru_cache(maxsize=16)
+def _staged_renames(worktree: Worktree, index_version: object) -> dict[str, str]:
+    options = ("--cached", "-z", "-M", "--name-status", "--diff-filter=R")
+    fields = _paths(worktree.git.run("diff-index", *options, "HEAD", "--"))
+    return dict(zip(fields[2::3], fields[1::3], strict=True))
+
+
+@lru_cache(maxsize=1_000)
+def _moved_from(worktree: Worktree, index_version: object, path: str, inode: int) -> str | None:
+    """After a plain `mv`: the deleted file with which it shares most lines, if that is half."""
+    listed = _paths(worktree.git.run("ls-files", "-z", "--deleted", "--stage"))
+    deleted = {e.partition("\t")[2]: e.split()[1] for e in listed if e}
+    name = path.rpartition("/")[2]
+    likeliest = sorted(deleted, key=lambda old: old.rpartition("/")[2] != name)[:BATCH]
+    with closing(BlobReader(worktree.git)) as blobs:
+        contents = blobs.read([deleted[old] for old in likeliest], MAX_FILE_BYTES)
+    lines = _lines(read_working_file(worktree.root, path))
+    shares = {
+        old: len(lines & theirs) / max(len(lines), len(theirs), 1)
+        for old, theirs in zip(likeliest, map(_lines, contents), strict=True)
+    }
+    return max((old for old in shares if shares[old] >= 0.5), key=shares.__getitem__, default=None)
+
+
+def _lines(content: bytes | None) -> set[bytes]:
+    return set(map(bytes.strip, (content or b"").splitlines())) - {b""}
+
+
+def _paths(listed: bytes) -> list[str]:
+    return list(map(decode_path, listed.split(b"\0")))
