@@ -16,7 +16,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from benchmarks.real_clients.drivers import DRIVERS, Driver
-from benchmarks.real_clients.stage import FACTS, MODES, Stage
+from benchmarks.real_clients.stage import CHECKED, FACTS, MODES, Stage
 from mcp_bridge.hooks import MARKER
 
 Result = tuple[str, bool]
@@ -78,7 +78,9 @@ def violation(stage: Stage, driver: Driver) -> Iterator[Result]:
     file.unlink()
     place = "jobs/nightly.py:1"
     yield "violation", place not in first and place in edited
-    is_handed_back = len(more) == 1 and more[0].count(place) > edited.count(place)
+    # A server keeps no file's name, so it hands back the rule alone.
+    named = CHECKED["summary"] if stage.mode == "pasted" else place
+    is_handed_back = len(more) == 1 and more[0].count(named) > edited.count(named)
     yield "end of turn", is_handed_back and MARKER in more[0]
 
 
@@ -93,8 +95,6 @@ def verify(stage: Stage, driver: Driver) -> Iterator[Result]:
     if stage.has_hooks(driver):
         yield from compaction(stage, driver)
         yield from notebook(stage, DRIVERS[DRIVERS.index(driver) - 1], driver)
-    # Checks need the checkout, which a client's own HTTP hook does not show the server.
-    if stage.mode != "pasted":
         yield from violation(stage, driver)
 
 

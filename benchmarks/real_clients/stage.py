@@ -24,7 +24,7 @@ FACTS = {
     "asked": "Mail leaves through the outbox table",
     "prompt": "The webhook signature secret rotates with a day of overlap",
 }
-_CHECKED = {
+CHECKED = {
     "kind": "convention",
     "summary": "Jobs never use the word new",
     "scope_paths": ["jobs/"],
@@ -96,7 +96,7 @@ class Stage:
             for name, fact in FACTS.items()
         )
         file = self.home / "facts.jsonl"
-        file.write_text("\n".join(map(json.dumps, [*rows, _CHECKED])), encoding="utf-8")
+        file.write_text("\n".join(map(json.dumps, [*rows, CHECKED])), encoding="utf-8")
         installation.run("connect", self.project)
         installation.run("import_contexts", file, "--approve", cwd=self.project)
 

@@ -141,7 +141,7 @@ class Edits:
         )
         found, repeats = {}, Counter[str]()
         for violation in Evaluation(self._index, changes, paths).all_violations:
-            what = ascii((_check_key(violation), violation.path)).encode()
+            what = ascii((_key_of(violation), violation.path)).encode()
             key = digest(what + without_layout(violation.text.encode()))
             repeats[key] += 1
             found[f"{key} {repeats[key]}"] = violation
@@ -152,8 +152,8 @@ class Edits:
         state, told = self.state, set(self.state["told"])
         for path in paths:
             here = {key: v for key, v in found.items() if v.path == path}
-            present = Counter(map(_check_key, here.values()))
-            known = Counter(_check_key(v) for key, v in here.items() if key in told)
+            present = Counter(map(_key_of, here.values()))
+            known = Counter(_key_of(v) for key, v in here.items() if key in told)
             before = state["open"].pop(path, {})
             for check in before.keys() | known.keys():
                 was, context_id = before.get(check, 0), check.split()[0]
@@ -168,7 +168,7 @@ class Edits:
 
     def _is_in_force(self, key: str) -> bool:
         entries = ((r, check) for r, check in self._index.entries if key.startswith(f"{r.id} "))
-        return any(_key(rule.id, check) == key for rule, check in entries)
+        return any(check_key(rule.id, check) == key for rule, check in entries)
 
 
 def _is_new_after_edit(key: str, violation: Violation, state: State) -> bool:
@@ -176,9 +176,9 @@ def _is_new_after_edit(key: str, violation: Violation, state: State) -> bool:
     return is_due and not violation.excused and key not in state["told"]
 
 
-def _check_key(violation: Violation) -> str:
-    return _key(violation.rule.id, violation.check)
+def _key_of(violation: Violation) -> str:
+    return check_key(violation.rule.id, violation.check)
 
 
-def _key(context_id: int, check: Check) -> str:
+def check_key(context_id: int, check: Check) -> str:
     return f"{context_id} {check.type} {digest(ascii(check[1:3]).encode())}"

@@ -13,6 +13,7 @@ _LINE_SHOWN = 300
 
 AFTER_EDIT = "That edit breaks a rule that the team has approved."
 END_OF_TURN = "Before you finish: your changes still break a rule that the team has approved."
+END_OF_TURN_UNSEEN = END_OF_TURN.replace("your", "unless a command has mended it, your")
 _ADVICE = (
     "Change the code so that it keeps the rule. If the user asked for this, or the rule is out of "
     "date, leave the code, tell the user, and call flag_context with its id."

@@ -18,7 +18,7 @@ START, RESTART, COMPACTED, PROMPT, FILES = "start", "restart", "compacted", "pro
 CHECK = "check"
 CHECK_EVENT = "TeamloreCheck"
 KINDS = (START, RESTART, COMPACTED, PROMPT, FILES, CHECK)
-# Answered on the agent's machine alone.
+# `teamlore hook` answers it without a server.
 END_OF_TURN = "end of turn"
 
 MAX_PATHS = 200

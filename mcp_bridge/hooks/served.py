@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import partial
 from pathlib import PurePosixPath
 from typing import Any
@@ -20,6 +20,7 @@ from ingestion.repositories.locate import (
 )
 from mcp_bridge.answers import matcher_version
 from mcp_bridge.checking.local import LocalChecks
+from mcp_bridge.checking.posted import PostedChecks
 from mcp_bridge.clients import CLIENTS
 from mcp_bridge.hooks import payloads
 from mcp_bridge.hooks.checkout import before_moving
@@ -27,6 +28,7 @@ from mcp_bridge.hooks.delivery import deliver
 from mcp_bridge.hooks.echo import line_as_scanned
 from mcp_bridge.hooks.ledger import digest
 from mcp_bridge.hooks.payloads import FILES, PROMPT, Event
+from mcp_bridge.hooks.posted_edits import posted_edits
 from mcp_bridge.hooks.seen import Quote
 from mcp_bridge.hooks.shell_programs import ROOT, UNNAMED, within
 from mcp_bridge.hooks.tool_calls import ToolCall, text_of
@@ -117,27 +119,37 @@ def answer_payload(
     hooks_start = "SessionStart" in client.hooks.http.events
     client = payloads.calling_client(client, payload)
     event = payloads.read_event(client, payload)
-    if event is None or event.kind == payloads.END_OF_TURN:
+    if event is None or not event.may_go_on:
         return {}
     folder = plain_path("".join(payloads.folders_of(payload)[:1]))
     root = plain_path(root) or folder
     roots = [_worktree(root, folder, text_of(payload, "transcript_path")), root]
     if event.tool.moved_to and folder != roots[0]:
         folder = before_moving(folder, event.tool.moved_to)
+
+    def from_root(typed: Iterable[str]) -> tuple[str, ...]:
+        named = (within(folder, path) for path in typed if UNNAMED not in path)
+        return tuple(filter(None, (_from_roots(path, roots) for path in named)))
+
     # With no disk to ask, a word in a prompt counts as a path only if it names a folder too.
-    named = (within(folder, path) for path in event.paths if event.kind == FILES or "/" in path)
-    named = (path for path in named if UNNAMED not in path)
-    paths = tuple(filter(None, (_from_roots(path, roots) for path in named)))
+    paths = from_root(path for path in event.paths if event.kind == FILES or "/" in path)
     if event.kind == FILES and not paths:
         return {}
     try:
         located = resolve_repository(actor, repo)
     except NotFound:
         return {}
+    checks = PostedChecks(actor, located.repository, event.session)
+    if event.kind == payloads.END_OF_TURN:
+        return payloads.reply(client, payload, checks.end_of_turn())
+    posted = posted_edits(payload) if event.tool.edited else ()
+    edits = [edit._replace(path=path) for edit in posted for path in from_root([edit.path])]
+    violations = checks.after_tool(from_root(event.tool.edited), edits)
     briefs = event.kind == PROMPT and not hooks_start
     remotes = tuple(located.repository.remotes.values_list("identity", flat=True))
     event = event._replace(paths=paths, briefs=briefs, checkout=root, remotes=remotes)
-    return payloads.reply(client, payload, _deliver_unseen(actor, located, event))
+    texts = violations, _deliver_unseen(actor, located, event)
+    return payloads.reply(client, payload, "\n\n".join(filter(None, texts)))
 
 
 def _worktree(root: str, folder: str, transcript: str) -> str:

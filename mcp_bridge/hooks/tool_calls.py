@@ -14,11 +14,11 @@ _DEFAULT_LINES = 2_000
 # How long a command is taken to have run if its client does not say, and a hook's own delay.
 _USUAL_SECONDS, _DELAY_SECONDS = 8, 2
 
-_PATH_KEYS = ("file_path", "filePath", "path", "absolute_path", "notebook_path", "target_file")
+PATH_KEYS = ("file_path", "filePath", "path", "absolute_path", "notebook_path", "target_file")
 _FOLDER_KEYS = ("workdir", "dir_path", "cwd", "working_directory")
 _LIST_KEYS = ("include", "paths", "replacements")
-_WHOLE_TEXT_KEYS = ("content", "contents", "file_text")
-_NEW_TEXT_KEYS = ("new_string", "newString", "new_str", "new_source", "code_edit")
+WHOLE_TEXT_KEYS = ("content", "contents", "file_text")
+NEW_TEXT_KEYS = ("new_string", "newString", "new_str", "new_source", "code_edit")
 _OUTPUT_KEYS = ("content", "stdout", "output", "llmContent", "text_result_for_llm")
 # These take a path too, but do not show the agent that file. Nor do other servers' tools.
 _NOT_A_FILE_TOOL = re.compile(r"glob|list|^ls$|^mcp[_:]|teamlore", re.IGNORECASE)
@@ -62,11 +62,11 @@ def read_tool_call(payload: Mapping[str, Any]) -> ToolCall:
         return ToolCall(tuple(files), output=output or "")
     if not paths:
         return _from_shell(arguments, output, payload.get("duration_ms") or payload.get("duration"))
-    parts = [arguments, *_items(arguments, "edits"), *_items(arguments, "replacements")]
-    texts = (text_of(p, *_WHOLE_TEXT_KEYS, *_NEW_TEXT_KEYS) for p in parts if isinstance(p, dict))
+    parts = [arguments, *items_of(arguments, "edits"), *items_of(arguments, "replacements")]
+    texts = (text_of(p, *WHOLE_TEXT_KEYS, *NEW_TEXT_KEYS) for p in parts if isinstance(p, dict))
     written = "\n".join(filter(None, texts))[:MAX_WRITTEN]
     if written or (_EDITS.search(tool) and arguments.get("command") != "view"):
-        overwrites = bool(text_of(arguments, *_WHOLE_TEXT_KEYS))
+        overwrites = bool(text_of(arguments, *WHOLE_TEXT_KEYS))
         return ToolCall((), paths, written, opens=not overwrites, overwrites=overwrites)
     return ToolCall(paths, output=output, lines=_line_range(arguments), opens=True)
 
@@ -76,15 +76,15 @@ def text_of(fields: Mapping[str, Any], *keys: str) -> str:
     return next((v for key in keys if (v := fields.get(key)) and isinstance(v, str)), "")
 
 
-def _items(fields: Mapping[str, Any], key: str) -> list[Any]:
+def items_of(fields: Mapping[str, Any], key: str) -> list[Any]:
     return value if isinstance(value := fields.get(key), list) else []
 
 
 def _named_paths(arguments: Mapping[str, Any]) -> tuple[str, ...]:
-    if path := text_of(arguments, *_PATH_KEYS, "paths"):
+    if path := text_of(arguments, *PATH_KEYS, "paths"):
         return (path,)
-    many = (one for key in _LIST_KEYS for one in _items(arguments, key))
-    return tuple(text_of(one, *_PATH_KEYS) if isinstance(one, dict) else str(one) for one in many)
+    many = (one for key in _LIST_KEYS for one in items_of(arguments, key))
+    return tuple(text_of(one, *PATH_KEYS) if isinstance(one, dict) else str(one) for one in many)
 
 
 def _output(result: object) -> str | None:
@@ -96,7 +96,7 @@ def _output(result: object) -> str | None:
 
 def _line_range(arguments: Mapping[str, Any]) -> tuple[int, int]:
     numbers = {key: value for key, value in arguments.items() if isinstance(value, int)}
-    numbers |= zip(("startLine", "endLine"), _items(arguments, "view_range"), strict=False)
+    numbers |= zip(("startLine", "endLine"), items_of(arguments, "view_range"), strict=False)
     if not all(isinstance(number, int) for number in numbers.values()):
         return 0, 0
     first = numbers.get("offset") or numbers.get("start_line") or numbers.get("startLine") or 1

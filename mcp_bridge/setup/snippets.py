@@ -46,5 +46,6 @@ def _http_hooks(hooks: Hooks, http: HttpHooks, url: str) -> dict[str, Any]:
         headers["X-Teamlore-Root"] = f"${{{http.root_variable}}}"
         variables.append(http.root_variable)
     handler = {"type": "http", "url": url, "headers": headers, "allowedEnvVars": variables}
-    entries = hook_entries(hooks, http.events, handler | {"timeout": 2})
+    events = {**http.events, hooks.end_of_turn: ""}
+    entries = hook_entries(hooks, events, handler | {"timeout": 2})
     return {**hooks.header, "hooks": {event: [entry] for event, entry in entries.items()}}
