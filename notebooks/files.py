@@ -33,10 +33,10 @@ def section_files(folder: Path) -> list[str]:
     return [name[:-3] for name in names if name.endswith(".md") and is_section_name(name[:-3])]
 
 
-def read_notes(file: Path) -> str | None:
+def read_notes(file: str | Path) -> str | None:
     """None if there is no such file."""
     try:
-        with file.open(encoding="utf-8-sig") as stream:
+        with open(file, encoding="utf-8-sig") as stream:  # noqa: PTH123 (as above)
             text = stream.read(MAX_SECTION_CHARACTERS + 1)
     except FileNotFoundError:
         return None

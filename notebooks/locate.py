@@ -21,6 +21,7 @@ from ingestion.repositories.identity import remote_identity
 from ingestion.repositories.locate import find_repository
 from notebooks.registry import (
     Whereabouts,
+    find_by_id,
     find_project,
     match_project,
     path_key,
@@ -111,29 +112,30 @@ def resolve_project(
 ) -> Notebook:
     """By id, path, remote or name."""
     typed = parse_text("projectIdOrPath", typed, MAX_PATH)
-    if PROJECT_ID.fullmatch(typed) and (
-        found := projects_of(actor).filter(project_id=typed).first()
-    ):
+    if PROJECT_ID.fullmatch(typed) and (found := find_by_id(actor, typed)):
         return found
     if not is_absolute(plain_path(typed)) and (found := _by_remote_or_name(actor, typed)):
         return found
-    path = on_disk(typed, folder)
     # A mistyped id or name must not pass for a folder of the current project.
     is_path = typed == "." or is_absolute(plain_path(typed))
-    if "://" not in plain_path(typed) and (path is None or is_path or os.path.lexists(path)):
+    if "://" not in plain_path(typed) and (is_path or _may_be_folder(typed, folder)):
         where = whereabouts(typed, folder)
         if folder is None and is_path:
             where = with_repository(actor, where, repo)
         match = find_project(actor, where)
         if match.notebook:
             return match.notebook
-        advice = relinking_advice(actor, match.displaced, path)
+        advice = relinking_advice(actor, match.displaced, on_disk(typed, folder))
     else:
         advice = ""
     raise NotFound(
         f"No notebook matches {shorten(clean_text(typed), 200)!r}. {advice}"
         "Call init_project with the project's path, or list_projects to see yours."
     )
+
+
+def _may_be_folder(typed: str, folder: Path | None) -> bool:
+    return (path := on_disk(typed, folder)) is None or os.path.lexists(path)
 
 
 def _by_remote_or_name(actor: Actor, typed: str) -> Notebook | None:

@@ -6,10 +6,11 @@ import shutil
 import unicodedata
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from django.db import transaction
-from django.db.models import QuerySet
+from django.db import DEFAULT_DB_ALIAS, transaction
+from django.db.models import Max, QuerySet
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from contexts.access import Actor, Right
@@ -18,9 +19,11 @@ from contexts.errors import Forbidden, NotFound, UserError
 from contexts.models import Notebook, NotebookAlias, User
 from contexts.paths import plain_path
 from notebooks.files import folder_of
+from notebooks.queries import built_once
 
 MAX_PROJECTS = 2_000
 _ALIASES_KEPT = 100
+_FIELDS = ("id", "organization_id", "user_id", "project_id", "name", "path", "remote")
 
 
 @dataclass(frozen=True)
@@ -54,16 +57,24 @@ def path_key(path: str) -> str:
     return text.casefold() if re.match(r"[A-Za-z]:|//", text) else text
 
 
+@built_once
+def _aliases(actor: Actor, keys: tuple[str, ...]) -> QuerySet[Any, Any]:
+    """With their notebooks, latest first."""
+    aliases = NotebookAlias.objects.filter(
+        notebook__in=Notebook.objects.visible_to(actor), key__in=keys
+    )
+    of_notebook = (f"notebook__{name}" for name in _FIELDS)
+    return aliases.order_by("-seen_at").values_list("key", "is_remote", *of_notebook)
+
+
 def match_project(actor: Actor, where: Whereabouts) -> ProjectMatch:
     """By path and then by remote, except that a different remote overrides a path."""
     paths = [path_key(path) for path in (where.path, *where.other_paths)]
     at_path: dict[str, list[Notebook]] = {}
     at_remote: dict[str, list[Notebook]] = {}
-    aliases = NotebookAlias.objects.filter(
-        notebook__in=Notebook.objects.visible_to(actor), key__in={*paths, *where.remotes}
-    )
-    for alias in aliases.select_related("notebook").order_by("-seen_at"):
-        (at_remote if alias.is_remote else at_path).setdefault(alias.key, []).append(alias.notebook)
+    for key, is_remote, *values in _aliases(actor, (*paths, *where.remotes)):
+        notebook = Notebook.from_db(DEFAULT_DB_ALIAS, _FIELDS, values)
+        (at_remote if is_remote else at_path).setdefault(key, []).append(notebook)
     by_path = [notebook for path in paths for notebook in at_path.get(path, [])]
     by_remote = {n: remote for remote in where.remotes for n in at_remote.get(remote, [])[::-1]}
     for notebook in by_path:
@@ -154,13 +165,31 @@ def delete_project(actor: Actor, notebook: Notebook) -> None:
 
 
 def project_by_id(actor: Actor, project_id: str) -> Notebook:
-    if notebook := projects_of(actor).filter(project_id=clean_text(project_id)).first():
+    if notebook := find_by_id(actor, clean_text(project_id)):
         return notebook
     raise NotFound(f"You have no notebook with the id {shorten(project_id, 40)!r}.")
 
 
 def projects_of(actor: Actor) -> QuerySet[Notebook]:
     return Notebook.objects.visible_to(actor).order_by("name", "pk")
+
+
+@built_once
+def latest_projects(actor: Actor) -> QuerySet[Any, Any]:
+    dated = projects_of(actor).annotate(updated=Coalesce(Max("sections__updated_at"), "created_at"))
+    return dated.order_by("-updated", "name", "pk").values_list(
+        "name", "project_id", "path", "remote", "updated"
+    )
+
+
+def find_by_id(actor: Actor, project_id: str) -> Notebook | None:
+    rows = _with_id(actor, project_id)
+    return Notebook.from_db(DEFAULT_DB_ALIAS, _FIELDS, rows[0]) if rows else None
+
+
+@built_once
+def _with_id(actor: Actor, project_id: str) -> QuerySet[Any, Any]:
+    return projects_of(actor).filter(project_id=project_id).values_list(*_FIELDS)
 
 
 def _require_visible(actor: Actor, notebook: Notebook) -> None:

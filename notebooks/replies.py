@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from django.core.cache import cache
-from django.db.models import Max
 
 from contexts.access import Actor, Right
 from contexts.content import first_few
@@ -156,15 +155,13 @@ class NotebookReplies:
         return _reply("\n".join(_outcome(s, append) for s in saved), _AFTER_A_CHANGE)
 
     def projects(self) -> str:
-        notebooks = registry.projects_of(self.actor).annotate(updated=Max("sections__updated_at"))
-        latest = sorted(notebooks, key=lambda n: n.updated or n.created_at, reverse=True)
-        if not latest:
+        if not (latest := registry.latest_projects(self.actor)):
             return _reply("No projects yet.", "Next: call init_project with the project's path.")
         lines = [
-            f"- {n.name}: id {n.project_id}, at {n.path}, "
-            + (f"remote {n.remote}, " if n.remote else "")
-            + f"updated {n.updated or n.created_at:%Y-%m-%d}"
-            for n in latest[:_PROJECTS_LISTED]
+            f"- {name}: id {project_id}, at {path}, "
+            + (f"remote {remote}, " if remote else "")
+            + f"updated {str(updated)[:10]}"
+            for name, project_id, path, remote, updated in latest[:_PROJECTS_LISTED]
         ]
         if older := len(latest[_PROJECTS_LISTED:]):
             lines.append(f"…and {older:,} older ones, which their path or name still finds.")

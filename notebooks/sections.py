@@ -1,13 +1,16 @@
 """Reading and writing sections. Every version is kept, and nothing unseen is written over."""
 
+import os
 import re
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from pathlib import Path
+from typing import Any
 
-from django.db import transaction
+from django.db import DEFAULT_DB_ALIAS, transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from contexts.access import Actor, Right
@@ -17,7 +20,9 @@ from contexts.models import Notebook, Section, SectionRevision, Writer
 from notebooks import files
 from notebooks.files import MAX_SECTION_CHARACTERS, Unreadable
 from notebooks.names import SECTIONS, in_order, spelt_plainly
+from notebooks.queries import built_once
 
+_FIELDS = ("id", "notebook_id", "name", "text", "revision")
 # The last entry again within this time is a retry.
 _RETRY_WINDOW = timedelta(minutes=15)
 
@@ -216,11 +221,19 @@ def _add_revision(
     )
 
 
+@built_once
+def _sections(notebook_id: int) -> QuerySet[Any, Any]:
+    return Section.objects.filter(notebook=notebook_id).values_list(*_FIELDS)
+
+
+@built_once
+def _lock(notebook_id: int) -> QuerySet[Any, Any]:
+    return Notebook.objects.select_for_update().filter(pk=notebook_id).values_list("pk")
+
+
 def _stored(notebook: Notebook, new: Collection[str] = ()) -> Contents:
     """A section that was never written has no row yet."""
-    stored = Section.objects.raw(
-        "SELECT * FROM contexts_section WHERE notebook_id = %s", [notebook.pk]
-    )
+    stored = (Section.from_db(DEFAULT_DB_ALIAS, _FIELDS, row) for row in _sections(notebook.pk))
     rows = {section.name: section for section in stored}
     folder = files.folder_of(notebook)
     names = {*SECTIONS, *rows, *new, *(files.section_files(folder) if folder else ())}
@@ -236,7 +249,7 @@ def _differences(notebook: Notebook, contents: Contents) -> dict[str, str | None
     differences: dict[str, str | None] = {}
     for name, section in contents.sections.items():
         try:
-            text = files.read_notes(folder / f"{name}.md")
+            text = files.read_notes(f"{folder}{os.sep}{name}.md")
         except Unreadable as error:
             contents.unreadable[name] = error
             continue
@@ -254,7 +267,7 @@ def _differences(notebook: Notebook, contents: Contents) -> dict[str, str | None
 @contextmanager
 def _locked(notebook: Notebook, new: Collection[str] = ()) -> Iterator[Contents]:
     with transaction.atomic():
-        if not Notebook.objects.select_for_update().filter(pk=notebook.pk).exists():
+        if not _lock(notebook.pk):
             raise NotFound(f"The notebook of {notebook.name} has been deleted.")
         contents = _stored(notebook, new)
         missing = {}
