@@ -42,12 +42,14 @@ _THEN = r"(?: ?[/|] ?|[:,]|[\"'], ?[\"'])$"
 _ANNOUNCES = re.compile(
     # In "password reset" and "password field" it is something else that is spoken of.
     rf"{_PASSWORD}(?![a-z_])(?! (?!(?:for|of|on|to|is|was|are|should|will|est?|ist|lautet) )[a-z])"
-    # No word but a verb comes right before it.
-    r"(?:[^.;?!]|\.\S){0,50}(?:\b(?:is|was|be|to|still|now|est?|ist|lautet)|[^a-z\s,])\W{0,3}$"
-    rf"|(?:{_PASSWORD}|user.* pass|\bp:|\bcommunity)[\s(\"'`,]{{0,3}}$"
+    # Right before it comes a verb, a sign, or another script.
+    r"(?:[^.;?!]|\.\S){0,50}(?:\b(?:is|was|be|to|still|now|est?|ist|lautet) |(?:[:>]| [=-])\s{1,9}"
+    r"|[^\0-~] ?)[\"'`]?$"
+    rf"|(?:{_PASSWORD}|user.* pass|\bp:|\bcommunity)(?: ?|\n\w+,)[\"'`]?$"
     r"|(?:secret|token|api.?key|pass) (?:for|of|on) [^.;?!]{1,40} is \W?$"
     rf"|{_ACCOUNT}(?:{_THEN}|, $)|(?:{_LOGIN}|connect|user\(| -u )[^\n]{{0,50}}\w{_THEN}"
 )
+_NAMES_A_USER = re.compile(r"user(?:name)?\W?(?: ?= ?|: )\W?$")
 _WAS_ANNOUNCED = re.compile(rf"[\"'`]? (?:is|as|was) (?:\w+ ){{0,3}}{_PASSWORD}(?![a-z])")
 _SPEAKS_OF_LOGINS = re.compile(rf"{_PASSWORD}|{_LOGIN}|\badmin\b")
 _SPEAKS_OF_SECRETS = re.compile(
@@ -68,6 +70,7 @@ _PUBLIC = re.compile(
 )
 # An address, a digest or the name of a file.
 _NO_SECRET = re.compile(r"^//|^sha\d|\.[a-z]{2,4}(?:/|$)")
+_FOLDER = re.compile(r"[a-z][a-z\d_-]*(?<!\d\d)")
 
 
 def _stray_secrets(text: str) -> Iterator[Span]:
@@ -83,7 +86,8 @@ def _stray_secrets(text: str) -> Iterator[Span]:
             # As in "root/…".
             account, slash, value = value.rpartition("/")
             sentence = before.rpartition("\n\n")[2] + account.lower() + slash
-            if "/" in account or not _is_password(value, sentence, after):
+            is_path = slash and ("/" in account or _FOLDER.fullmatch(value))
+            if is_path or not _is_password(value, sentence, after):
                 continue
         if not _PUBLIC.search(before):
             yield end - len(value), end
@@ -109,7 +113,7 @@ def _is_key(value: str, before: str, after: str) -> object:
 
 def _is_password(value: str, before: str, after: str) -> object:
     """`Winter2026!` needs no help, `Winter2026` talk of logins, and `winter26` an announcement."""
-    marks = marks_of_a_password(value)
+    marks = 0 if _NAMES_A_USER.search(before) else marks_of_a_password(value)
     return marks and (
         (marks > 2 and value[0].isupper() and not value.isalnum())
         or (marks > 1 and _SPEAKS_OF_LOGINS.search(f"{before} {after}"))

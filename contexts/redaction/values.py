@@ -35,16 +35,18 @@ _TECHNICAL = re.compile(
 )
 # What joins words into a term, as in `AES-256-GCM` and `OAuth2+PKCE`.
 _JOINER = re.compile(r"[-_./:=+(]")
-# An option, a person, a name from code, a date, `shop#12`, `node@20`, or a form's second field.
 _NOT_MADE_UP = re.compile(
-    r"^[@-]|[a-z]_[a-z]|\.[A-Za-z\d]|^\d{4}-|^[a-z]+(?:#[a-z\d]+|@\d\d?)$|^password\d\W*$"
+    # An option, a person, a date, `shop#12`, `node@20`, or a form's second field.
+    r"^[@-]|^\d{4}-|^[a-z]+(?:#[a-z\d]+|@v?\d\d?)$|^password\d\W*$"
+    # A name from code.
+    r"|(?i:[a-z]_[a-z])|\.[A-Za-z\d]|^[a-z]{2,}[A-Z][a-z]+[A-Z]|^[a-z]{2,}(?:[A-Z][a-z]+)+\d$"
 )
 _WORD_WITH_DIGITS = re.compile(r"(?=.*\d)[A-Za-z][\w!#$%^&*@?]+")
 # What people do to a word to make it a password.
 _MARKS = (
     # But `Issue#1234` has none.
     re.compile(r"[!$%^&*@?]|#(?!\d+$)"),
-    re.compile(r"123|\d{4}"),
+    re.compile(r"123|\d{4}(?![a-z])"),
     re.compile(r"(?:^[A-Za-z]|[a-z])[01345@$]{1,2}[a-z]{2}|[a-z]{2}[013][a-z]"),
 )
 

@@ -192,6 +192,10 @@ def test_secrets_go_whole(template, secret):
         "Fix the login, see acme/shop#1234\n\nCo-authored-by: Cyril59310 <c@example.com>",
         "Pin react@18.2.0 for the login form. The pin is 2024.1",
         "passphrase: the words that unlock it",
+        "admin/step2form and auth/s3legacy",
+        "const [password1, setPassword1] = useState('')",
+        "login(credential=credential)\nexcept OAuth2Error:",
+        "DB_LOGIN__USERNAME=user123",
         "Call getOAuth2TokenForUserId before toJSONWebKeySet.",
     ],
 )
