@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 
 from mcp_bridge.clients import CLIENTS, Client, Hooks
 from mcp_bridge.setup import json_text
+from mcp_bridge.setup.differences import Key
 from mcp_bridge.setup.hook_command import HookCommand, find_hook_command
-from mcp_bridge.setup.json_text import Key, as_list
+from mcp_bridge.setup.json_text import as_list
 from mcp_bridge.setup.launch import NO_END_OF_TURN, Launch
 
 

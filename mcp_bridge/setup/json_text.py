@@ -11,9 +11,9 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from contexts.errors import UserError
+from mcp_bridge.setup.differences import REMOVED, Key, differences
 from mcp_bridge.setup.files import newline_of
 
-Key = str | int
 # As an index in a path, the place after the last item of a list.
 END = -1
 
@@ -123,10 +123,16 @@ def put(text: str, path: Sequence[Key], value: object) -> str:
         gap = newline if text.strip("\ufeff") else ""
         return text + gap + document.render(value, "") + newline
     last = trail[-1]
-    if len(trail) > len(path):
+    if len(trail) <= len(path):
+        return _append(document, last, path[len(trail) - 1], value)
+    old = slice(last.value, last.end)
+    edits = list(differences(json.loads(document.plain[old]), value, list(path)))
+    if text[old] == document.uncommented[old] or edits == [(list(path), value)]:
         rendered = document.render(value, document.indent_at(last.start))
         return text[: last.value] + rendered + text[last.end :]
-    return _append(document, last, path[len(trail) - 1], value)
+    for inner, new in edits:
+        text = remove(text, inner) if new is REMOVED else put(text, inner, new)
+    return text
 
 
 def _append(document: _Document, container: _Item, key: Key, value: object) -> str:

@@ -7,11 +7,14 @@ sections are spliced as text. The result is parsed again before it is believed.
 import re
 import tomllib
 from collections.abc import Sequence
+from functools import reduce
+from operator import getitem
 from typing import Any
 
 import tomlkit
 
 from contexts.errors import UserError
+from mcp_bridge.setup.differences import REMOVED, differences
 from mcp_bridge.setup.files import newline_of
 
 _BOM = "\ufeff"
@@ -33,7 +36,7 @@ def put(text: str, path: Sequence[str], value: dict[str, Any] | None) -> str:
     if value is not None:
         wanted[group][name] = value
     body = text.removeprefix(_BOM)
-    for edit in (_splice, _edit_inline):
+    for edit in (_splice, _edit):
         try:
             edited = edit(body, group, name, value)
             if {group: {}} | tomllib.loads(edited) == wanted:
@@ -49,14 +52,19 @@ def remove(text: str, path: Sequence[str]) -> str:
 
 def _splice(text: str, group: str, name: str, value: dict[str, Any] | None) -> str:
     newline = newline_of(text)
-    table = "" if value is None else tomlkit.dumps({group: {name: value}}).replace("\n", newline)
     key = r"""[ \t]*["']?{}["']?[ \t]*""".format
     # From the line break before the header to the last line that is neither comment nor blank.
     section = re.compile(
         rf"(?P<gap>\A|(?:\r?\n){{1,2}})[ \t]*\[{key(group)}\.{key(name)}[.\]][^\r\n]*"
         r"(?:(?:\r?\n[ \t]*+(?:#[^\r\n]*+)?)++[^\[\r\n][^\r\n]*)*"
     )
-    table = table.removesuffix(newline)
+    table = ""
+    if value is not None:
+        old = "".join(found[0] for found in section.finditer(text)).replace("\r\n", "\n").strip()
+        table = (
+            _edit(f"{old}\n", group, name, value) if old else tomlkit.dumps({group: {name: value}})
+        )
+        table = table.strip("\n").replace("\n", newline)
     first = section.search(text)
     if first is None:
         if not table or not text:
@@ -69,13 +77,20 @@ def _splice(text: str, group: str, name: str, value: dict[str, Any] | None) -> s
     return before + (rest if first["gap"] else rest.removeprefix(newline))
 
 
-def _edit_inline(text: str, group: str, name: str, value: dict[str, Any] | None) -> str:
-    """For a group or an entry that is written as `key = { ... }`."""
+def _edit(text: str, group: str, name: str, value: dict[str, Any] | None) -> str:
+    """Change an entry where it stands. A new one is written as `name = { ... }`."""
     document: Any = tomlkit.parse(text)
+    entries = document.setdefault(group, {})
     if value is None:
-        document.get(group, {}).pop(name, None)
-    else:
-        entry = tomlkit.inline_table()
-        entry.update(value)
-        document.setdefault(group, {})[name] = entry
+        entries.pop(name, None)
+        return tomlkit.dumps(document)
+    entries.setdefault(name, tomlkit.inline_table())
+    for (*parents, key), new in differences(entries[name].unwrap(), value, [name]):
+        container = reduce(getitem, parents, entries)
+        if new is REMOVED:
+            del container[key]
+        elif isinstance(container, list) and key == len(container):
+            container.append(new)
+        else:
+            container[key] = new
     return tomlkit.dumps(document)

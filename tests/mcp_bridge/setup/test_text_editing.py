@@ -119,6 +119,51 @@ def test_toml_gains_only_the_table_and_removal_restores_every_byte(lines, end, n
     assert toml_text.remove(edited, TABLE) == text
 
 
+COMMENTED = {
+    json_text: """{"mcp_servers": {"teamlore": { // one
+  "command": "old", // two
+  /* three */ "args": [
+    "run_mcp", // four
+    "--repo", "a" // five
+  ],
+  "env": {"A": "old", /* six */ "B": "old"},
+  "url": "x" // seven
+}}}
+""",
+    toml_text: """[mcp_servers.teamlore] # one
+command = "old" # two
+# three
+args = [
+  "run_mcp", # four
+  "--repo", "a",
+]
+url = "x"
+
+# five
+[tui]
+[mcp_servers.teamlore.env] # six
+A = "old" # seven
+B = "old"
+""",
+}
+entries = st.fixed_dictionaries(
+    {"command": st.sampled_from(["old", "new"]), "env": st.just({"A": "new"})},
+    optional={"timeout": st.just(5), "url": st.just("x"), "tools": st.just({"a": [1]})},
+)
+
+
+@pytest.mark.parametrize("editor", COMMENTED)
+@given(entries, st.lists(st.sampled_from(["--repo", "a"]), max_size=4), st.booleans())
+def test_comments_inside_our_entry_survive_its_update(editor, entry, arguments, crlf):
+    entry = entry | {"args": ["run_mcp", *arguments]}
+    text = COMMENTED[editor].replace("\n", "\r\n" if crlf else "\n")
+    edited = editor.put(text, TABLE, entry)
+    assert editor.load(edited)["mcp_servers"] == {"teamlore": entry}
+    for comment in ("one", "two", "three", "four", "five", "six", "seven"):
+        assert f" {comment}" in edited
+    assert edited.count("\r\n") == edited.count("\n") * crlf
+
+
 def test_mixed_line_ends_survive():
     text = "a = 1\r\nb = 2\n"
     assert toml_text.remove(toml_text.put(text, TABLE, ENTRY), TABLE) == text
