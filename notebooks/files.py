@@ -5,6 +5,8 @@ behind the database, and whatever differs in it is newer.
 """
 
 import os
+import shutil
+from contextlib import suppress
 from pathlib import Path
 
 from django.conf import settings
@@ -57,24 +59,26 @@ def keep_original(folder: Path, name: str, revision: int, text: str) -> Path:
 
 def write_files(folder: Path, texts: dict[str, str]) -> None:
     """All are drafted before any is replaced, so a full disk changes none of them."""
-    drafts = {name: folder / f".{name}.new" for name in texts}
+    # A section may be a link into the user's own notes.
+    files = (folder / f"{name}.md" for name in texts)
+    targets = [file.resolve() if file.is_symlink() else file for file in files]
+    drafts = [target.with_name(f".{target.name}.new") for target in targets]
     try:
         folder.parent.mkdir(mode=0o700, exist_ok=True)
         folder.mkdir(exist_ok=True)
-        for name, draft in drafts.items():
+        for target, draft, text in zip(targets, drafts, texts.values(), strict=True):
             with draft.open("wb") as stream:
-                stream.write(texts[name].encode())
+                with suppress(FileNotFoundError):
+                    shutil.copymode(target, draft)
+                stream.write(text.encode())
                 stream.flush()
                 os.fsync(stream.fileno())
-        for name, draft in drafts.items():
-            # A section may be a link into the user's own notes.
-            target = folder / f"{name}.md"
-            if target.is_symlink():
-                target.write_bytes(draft.read_bytes())
-                draft.unlink()
-            else:
-                draft.replace(target)
+        for target, draft in zip(targets, drafts, strict=True):
+            draft.replace(target)
     except OSError as error:
+        for draft in drafts:
+            with suppress(OSError):
+                draft.unlink()
         raise UserError(
             f"Nothing was saved: {folder} cannot be written ({error.strerror})."
         ) from None

@@ -12,7 +12,7 @@ from django.conf import settings
 from django.db import transaction
 
 from contexts.access import Actor
-from contexts.content import clean_verbatim
+from contexts.content import clean_verbatim, redaction_notice
 from contexts.errors import UserError
 from contexts.models import Notebook, Writer
 from notebooks.config import parse_config
@@ -67,13 +67,15 @@ def _import_project(actor: Actor, folder: Path, report: Report) -> None:
         try:
             if not is_section_name(name):
                 raise UserError(f"{file} needs a name of letters a-z, digits and underscores.")
-            text = clean_verbatim(read_notes(file) or "")
+            text = clean_verbatim(typed := read_notes(file) or "")
             if not _is_untouched(name, text.strip()):
                 written = _moment(dates.get(name) if isinstance(dates, dict) else None, file)
                 own = notebook.project_id == folder.name
                 changed = _import_section(actor, notebook, name, text, written, own)
                 report.sections += changed
                 report.unchanged += not changed
+                if changed and (notice := redaction_notice(typed)):
+                    report.notes.append(f"{file}: {notice}")
         except UserError as error:
             report.problems.append(str(error))
     read_notebook(notebook)

@@ -11,7 +11,7 @@ Row = tuple[Any, ...]
 
 
 def built_once(build: Callable[..., QuerySet[Any, Any]]) -> Callable[..., list[Row]]:
-    """For a function that builds a `values_list`. The rows are as the database's driver has them."""
+    """For a function that builds a `values_list`. Rows are as the database's driver has them."""
 
     @lru_cache(maxsize=256)
     def sql(*arguments: Hashable) -> tuple[str, Any]:

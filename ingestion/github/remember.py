@@ -26,6 +26,8 @@ MAX_COMMENTS = 3_000
 MAX_FILES_IN_SCOPE = 10
 
 _COMMAND = re.compile(r" {0,3}/teamlore[ \t]+remember\b:?[ \t]*", re.IGNORECASE)
+# A line with more backticks further on is inline code.
+_FENCE = re.compile(r"\s*(?:`{3,}+[^`]*$|~~~)")
 _KIND = re.compile(rf"({'|'.join(Kind)}):\s*", re.IGNORECASE)
 
 
@@ -33,7 +35,7 @@ def own_lines(body: str | None) -> list[str]:
     """A comment's lines, with those blanked that quote others, show code or tick a template."""
     lines, fenced = [], False
     for line in (body or "").replace("\r\n", "\n").split("\n"):
-        fence = line.lstrip().startswith(("```", "~~~"))
+        fence = _FENCE.match(line) is not None
         fenced ^= fence
         lines.append("" if fence or fenced or re.match(r"\s*(>|[-*] \[[ xX]\])", line) else line)
     return lines

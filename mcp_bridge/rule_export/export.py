@@ -139,7 +139,7 @@ class Export:
         with _about(name):
             written = with_block(self._read(name), BLOCK, "").replace("\r\n", "\n")
         room = (rule_format.limit or AGENTS.limit) - _HEADROOM - len(os.fsencode(written))
-        if name == "AGENTS.md" and not written.strip():
+        if name == "AGENTS.md" and not blank_blocks(written).strip():
             pointer = "\n\n".join(filter(None, (pointer, self._hidden_instructions(room // 2))))
         body, omitted = render_within(items, room, pointer)
         if omitted:

@@ -19,6 +19,7 @@ from ingestion.scanning.scanner import scan_now
 from mcp_bridge.rule_export.export import Export
 from mcp_bridge.rule_export.knowledge import Knowledge
 from mcp_bridge.rule_export.rendering import render_item
+from mcp_bridge.setup.parts import rule_text
 from proposals.models import Proposal
 from proposals.review import approve_proposal
 from tests.factories import make_context
@@ -300,3 +301,10 @@ def test_a_new_agents_file_hides_no_instructions_from_zed(owner, shop, checkout,
     checkout.write({"AGENTS.md": f"Mine.\n\n{agents}"})
     export()
     assert "own instructions" not in files(checkout)["AGENTS.md"]
+
+
+def test_nor_does_one_that_holds_only_the_rule_of_setup(owner, shop, checkout):
+    make_context(owner, shop, UTC)
+    checkout.write({"CLAUDE.md": WRITTEN, "AGENTS.md": rule_text("", "")})
+    export()
+    assert WRITTEN.strip() in files(checkout)["AGENTS.md"]

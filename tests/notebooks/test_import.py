@@ -86,3 +86,9 @@ def test_the_command_names_what_it_left_out_and_imports_the_rest(source, install
     assert (installation.home / "projects/0123456789ab/api_notes.md").read_text() == "GET /hats"
     assert json.loads((installation.home / "config.json").read_text())["scan_depth"] == 2
     assert "not an ide-memory folder" in installation.error("import_ide_memory", source)
+
+
+def test_the_importer_is_told_of_a_redaction(source, owner):
+    (source / "progress.md").write_text("Staging has password=hunter22")
+    [note] = run(owner, source).notes
+    assert "progress.md: What looked like a secret" in note

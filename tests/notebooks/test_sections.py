@@ -199,3 +199,16 @@ def test_redaction_never_costs_a_file_its_own_words(agent, files):
     assert (files / "decisions.md").read_text() == "Tidied."
     assert "decisions.3" not in agent.call("load_memory")
     assert not SectionRevision.objects.filter(text__contains="hunter2x")
+
+
+def test_a_linked_file_is_replaced_whole_and_keeps_its_mode(agent, files, tmp_path):
+    own = tmp_path / "notes.md"
+    own.write_text("Mine.")
+    own.chmod(0o600)
+    (files / "progress.md").unlink()
+    (files / "progress.md").symlink_to(own)
+    with own.open() as opened_before:
+        agent.write("append", progress="More.")
+        assert opened_before.read() == "Mine."
+    assert (own.read_text(), own.stat().st_mode & 0o777) == ("Mine.\n\nMore.", 0o600)
+    assert (files / "progress.md").is_symlink()

@@ -224,3 +224,7 @@ def test_the_longest_comment_does_not_block_later_ones(shop, scan):
     shop.comment(pull, "/teamlore remember Money is kept in cents", "pay.py")
     scan()
     assert len(found()) == 2
+
+
+def test_inline_code_in_three_backticks_opens_no_block():
+    assert remembered("```retry()``` again?\n/teamlore remember Never retry") == ["Never retry"]
