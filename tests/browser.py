@@ -16,6 +16,12 @@ def chromium(need):
         yield playwright.chromium.launch(executable_path=executable)
 
 
+def decide(page, key):
+    """Press a key on the review page, once its card has been there long enough to decide."""
+    page.wait_for_selector("#review:not([aria-busy=true], :has([name=decision][aria-disabled]))")
+    page.keyboard.press(key)
+
+
 class Browser(httpx.Client):
     def __init__(self, url):
         super().__init__(base_url=url, follow_redirects=True, trust_env=False, timeout=60)

@@ -5,6 +5,7 @@ import subprocess
 
 from playwright.sync_api import expect
 
+from tests.browser import decide
 from tests.gitrepo import GitRepo
 from tests.installation import Installation, free_port, wait_for_server
 from tests.mcp_client import over_stdio
@@ -59,7 +60,7 @@ def test_ten_proposals_are_reviewed_by_keyboard_alone(installation, page):
         page.on("load", loads.append)
 
         def press(key, then):
-            page.keyboard.press(key)
+            decide(page, key)
             expect(summary).to_have_value(f"Fact {then}")
 
         press("a", then=1)
@@ -77,7 +78,7 @@ def test_ten_proposals_are_reviewed_by_keyboard_alone(installation, page):
         press("u", then=5)
         for n in range(6, 10):
             press("r" if n == 6 else "a", then=n)
-        page.keyboard.press("a")
+        decide(page, "a")
         expect(page.get_by_text("You skipped 1")).to_be_visible()
         assert loads == []
 

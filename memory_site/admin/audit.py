@@ -9,7 +9,7 @@ from django.utils.html import format_html
 
 from contexts.access import Right
 from contexts.models import AuditEvent
-from memory_site.admin.base import RepositoryFilter, ScopedAdmin
+from memory_site.admin.base import RepositoryFilter, ScopedAdmin, name_cell
 from memory_site.admin.site import site
 
 site.link("Organization", 20, "Audit", "policy", "contexts_auditevent_changelist", Right.MANAGE)
@@ -29,13 +29,19 @@ class AuditRepositoryFilter(RepositoryFilter):
 @admin.register(AuditEvent, site=site)
 class AuditAdmin(ScopedAdmin):
     view_right = Right.MANAGE
-    list_display = ["created_at", "actor_name", "action", "what", "where"]
+    list_display = ["when", "who", "action", "what", "place"]
     list_display_links = None
     list_filter = [AuditRepositoryFilter]
     list_select_related = ["repository"]
     search_fields = ["actor_name", "action", "subject", "repository_name"]
     ordering = ["-pk"]
     sortable_by = ()
+
+    def when(self, event: AuditEvent) -> str:
+        return name_cell(f"{event.created_at:%Y-%m-%d %H:%M %Z}")
+
+    def who(self, event: AuditEvent) -> str:
+        return name_cell(event.actor_name)
 
     def what(self, event: AuditEvent) -> str:
         named = re.fullmatch(r"(context|proposal) (\d+)", event.subject)
@@ -45,7 +51,7 @@ class AuditAdmin(ScopedAdmin):
         return format_html('<a href="{}">{}</a>', url, event.subject)
 
     @admin.display(description="Repository")
-    def where(self, event: AuditEvent) -> str:
+    def place(self, event: AuditEvent) -> str:
         if event.repository_was_deleted:
-            return f"{event.repository_name} (deleted)"
-        return str(event.repository or "–")
+            return name_cell(f"{event.repository_name} (deleted)")
+        return name_cell(event.repository or "–")

@@ -3,16 +3,20 @@
 from collections.abc import Iterable
 from typing import Any, NoReturn
 
-from django.contrib.admin import SimpleListFilter
+from django.contrib import admin
 from django.contrib.admin.helpers import ACTION_CHECKBOX_NAME
+from django.contrib.admin.options import IncorrectLookupParameters
 from django.core.exceptions import BadRequest
+from django.core.paginator import Paginator
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.utils.html import format_html
 from unfold.admin import ModelAdmin
+from unfold.views import ChangeList
 from unfold.widgets import UnfoldBooleanWidget
 
 from contexts.access import Right
+from contexts.errors import NotFound
 from contexts.models import Repository
 from contexts.models.knowledge import Statement
 from memory_site.actors import actor_of, session_actor
@@ -33,6 +37,13 @@ def number(text: str) -> int | None:
     return next(iter(numbers([text])), None)
 
 
+def find_repository(request: HttpRequest, pk: int | None) -> Repository:
+    visible = Repository.objects.visible_to(actor_of(request)).select_related("scan")
+    if repository := visible.filter(pk=pk or 0).first():
+        return repository
+    raise NotFound("There is no such repository.")
+
+
 def searched_number(term: str) -> int | None:
     """A search for `#67` means the row with that number."""
     return number(term.strip()[1:]) if term.strip().startswith("#") else None
@@ -47,6 +58,25 @@ def ticked_versions(request: HttpRequest, name: str, rows: QuerySet[Any]) -> dic
     }
 
 
+class Rows(ChangeList):
+    def get_results(self, request: HttpRequest) -> None:
+        try:
+            super().get_results(request)
+        except IncorrectLookupParameters:
+            # Past the last page, as after deciding all of it. Django would drop every filter.
+            self.page_num = Paginator(self.queryset, self.list_per_page).num_pages
+            super().get_results(request)
+        self.full_result_count = self.result_count  # Or the title offers a useless "Show all".
+
+    def chosen_filters(self) -> list[str]:
+        return [
+            f"{spec.title}: {choice['display']}"
+            for spec in self.filter_specs
+            for choice in spec.choices(self)
+            if choice["selected"] and choice["display"] != "All"
+        ]
+
+
 class ScopedAdmin(ModelAdmin):
     """The model's default manager must have `visible_to(actor)`."""
 
@@ -56,9 +86,13 @@ class ScopedAdmin(ModelAdmin):
     delete_right: Right | None = None
 
     list_per_page = 50
+    list_before_template = "admin/list_head.html"
     show_full_result_count = False
     list_disable_select_all = True  # An action is for rows that were shown.
     view_on_site = False
+
+    def get_changelist(self, request: HttpRequest, **kwargs: Any) -> type[Rows]:
+        return Rows
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
         return super().get_queryset(request).visible_to(actor_of(request))
@@ -82,6 +116,10 @@ class ScopedAdmin(ModelAdmin):
         """Only the list's own filters. Django would run any lookup on any column."""
         offered = [getattr(each, "parameter_name", each) for each in self.list_filter]
         return lookup.removesuffix("__exact") in offered and "\0" not in value
+
+    @admin.display(description="Repository", ordering="repository")
+    def place(self, row: Any) -> str:
+        return name_cell(row.repository or "Whole organization")
 
     def version_of(self, row: Any) -> object:
         """An action on the row names this, and is refused if it has changed."""
@@ -125,7 +163,7 @@ class ScopedAdmin(ModelAdmin):
     log_change = log_deletions = log_addition
 
 
-class RepositoryFilter(SimpleListFilter):
+class RepositoryFilter(admin.SimpleListFilter):
     """Unlike Django's filter for a relation, it offers only what the actor may see."""
 
     title = "repository"
@@ -145,15 +183,21 @@ class RepositoryFilter(SimpleListFilter):
         return queryset.filter(repository=None if value == self.ORGANIZATION else value)
 
 
+def name_cell(name: object) -> str:
+    """On one line, unless it is long."""
+    return format_html('<div class="tl-name">{}</div>', name)
+
+
 def summary_cell(statement: Statement, url: str, *facts: str) -> str:
     """The summary as a link, over a line with its number, kind, scope and any further facts."""
     names = statement.scope_paths or statement.scope_symbols or statement.scope_tags
     more = f" +{len(names) - 1}" if len(names) > 1 else ""
     scope = f"{names[0]}{more}" if names else "everywhere"
+    extras = ["also for callers" * statement.scope_callers, "has checks" * bool(statement.checks)]
     return format_html(
         '<div class="tl-summary"><a href="{}">{}</a><div class="tl-muted">{} {}</div></div>',
         url,
         prose(statement.summary),
-        " · ".join(filter(None, [f"#{statement.pk}", statement.kind, scope, *facts])),
+        " · ".join(filter(None, [f"#{statement.pk}", statement.kind, scope, *extras, *facts])),
         quote_warning(statement),
     )

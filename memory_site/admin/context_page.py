@@ -12,7 +12,7 @@ from django.views.decorators.http import require_POST
 from contexts import services
 from contexts.access import Right
 from contexts.checks.plain_form import checks_text
-from contexts.errors import Invalid, NotFound, UserError
+from contexts.errors import Invalid, UserError
 from contexts.models import Context, Status
 from contexts.values import content_json, stored_content
 from memory_site import erasure
@@ -21,7 +21,8 @@ from memory_site.admin.base import number
 from memory_site.admin.forms import PlacedContentForm, place_key, tell_of_redaction
 from memory_site.admin.site import site
 from memory_site.admin.sources import citations
-from memory_site.admin.stale import locked_while_posting, require_shown
+from memory_site.admin.stale import locked_while_posting, require_rival_shown, require_shown
+from memory_site.templatetags.pages import prose
 from proposals.changes import request_change
 from proposals.mentions import said_again
 from proposals.models import Action, Origin, Proposal
@@ -73,11 +74,19 @@ def context_page(request: HttpRequest, pk: int) -> HttpResponse:
         history=_history(context),
         open_changes=Proposal.objects.visible_to(actor).open().filter(target=context),
         resemblances=resembling_contexts(actor, context) if is_active else [],
+        replaced=_named_as_replaced(request, context) if is_active else None,
         successor=visible.filter(pk=context.superseded_by_id or 0).first(),
         superseded=visible.filter(superseded_by=context),
-        may_review=actor.can(Right.REVIEW),
-        may_erase=actor.can(Right.MANAGE),
     )
+
+
+def _named_as_replaced(request: HttpRequest, context: Context) -> Context | None:
+    """The context whose number was typed, to be shown before it is superseded."""
+    pk = number(request.GET.get("replaces", "").strip().removeprefix("#"))
+    if pk in (None, context.pk):
+        return None
+    named = Context.objects.visible_to(actor_of(request)).filter(pk=pk, status=Status.ACTIVE)
+    return (named.filter(repository=context.repository) if context.repository else named).first()
 
 
 def _save(request: HttpRequest, pk: int, form: PlacedContentForm) -> bool:
@@ -141,12 +150,10 @@ def change_status(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def _supersede(request: HttpRequest, successor: Context) -> None:
-    pk = number(request.POST.get("replaced", "").strip().removeprefix("#"))
-    try:
-        replaced = services.supersede_context(actor_of(request), pk or 0, successor)
-    except NotFound:
-        raise UserError("Give the number of the context that this one replaces.") from None
-    messages.success(request, f"Superseded context {pk}. Agents no longer get: {replaced.summary}")
+    pk = number(request.POST.get("replaced", "")) or 0
+    require_rival_shown(request, pk)
+    summary = services.supersede_context(actor_of(request), pk, successor).summary
+    messages.success(request, prose(f"Superseded context {pk}. Agents no longer get: {summary}"))
 
 
 @site.page("contexts/<int:pk>/flag/", "context_flag", Right.PROPOSE)

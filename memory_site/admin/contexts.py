@@ -32,7 +32,7 @@ site.link("Knowledge", 30, "Contexts", "verified", "contexts_context_changelist"
 @admin.register(Context, site=site)
 class ContextAdmin(ScopedAdmin):
     add_right = change_right = Right.REVIEW
-    list_display = ("statement", "repository", "status", "freshness", "served")
+    list_display = ("statement", "place", "status", "freshness", "served")
     list_display_links = None
     list_filter = ("status", RepositoryFilter, "kind", "freshness")
     list_select_related = ("repository", "usage")

@@ -6,7 +6,7 @@ from contexts.access import Right
 from contexts.errors import NotFound
 from ingestion.freshness import health
 from memory_site.actors import actor_of
-from memory_site.admin.repositories import find
+from memory_site.admin.base import find_repository
 from memory_site.admin.site import site
 from proposals.models import Action
 
@@ -22,7 +22,7 @@ _MEANINGS = {
 
 @site.page("repositories/<int:pk>/health/", "repository_health")
 def repository_health(request: HttpRequest, pk: int) -> HttpResponse:
-    repository, parent = find(request, pk), request.GET.get("folder", "").strip("/")
+    repository, parent = find_repository(request, pk), request.GET.get("folder", "").strip("/")
     folders = health.folder_map(repository, parent)
     if folders is None:
         raise NotFound("There is no such folder.")

@@ -6,7 +6,6 @@ from typing import Any
 from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 
-from contexts.access import Right
 from contexts.embedding.model import model_problem
 from contexts.models import Context, Repository
 from ingestion.scan_runs.schedule import scheduler_health
@@ -48,6 +47,4 @@ def home(request: HttpRequest) -> HttpResponse:
         cards=cards,
         problems=filter(None, [scheduler_health(repositories).problem, model_problem()]),
         total=sum(counts.values(), Counter[str]()),
-        may_review=actor.can(Right.REVIEW),
-        may_manage=actor.can(Right.MANAGE),
     )

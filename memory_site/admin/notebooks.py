@@ -20,11 +20,12 @@ from memory_site.admin.base import numbers
 from memory_site.admin.notes import render_notes
 from memory_site.admin.propose import proposal_form
 from memory_site.admin.site import site
+from memory_site.admin.stale import require_shown
 from notebooks.files import folder_of
 from notebooks.listing import connected_repository
 from notebooks.names import SECTIONS
 from notebooks.registry import delete_project, project_by_id, projects_of
-from notebooks.sections import Outdated, read_notebook, save_sections, text_at
+from notebooks.sections import Contents, Outdated, read_notebook, save_sections, text_at
 
 site.link("Personal", 10, "Notebooks", "menu_book", "notebooks")
 
@@ -39,10 +40,15 @@ def _section(request: HttpRequest, project: str, name: str) -> tuple[Notebook, S
     raise NotFound(f"{notebook.name} has no such section.")
 
 
-def _number(text: str) -> int:
-    if found := numbers([text]):
-        return found[0]
+def _seen(request: HttpRequest, name: str) -> dict[str, int]:
+    """The section's revision that the form showed."""
+    if shown := numbers(request.POST.getlist("revision")):
+        return {name: shown[0]}
     raise Invalid("revision", "must be a number")
+
+
+def _writes(contents: Contents) -> int:
+    return sum(section.revision for section in contents.sections.values())
 
 
 @site.page("notebooks/", "notebooks")
@@ -74,6 +80,7 @@ def notebook(request: HttpRequest, project: str) -> HttpResponse:
         found.name,
         notebook=found,
         sections=sections,
+        writes=_writes(contents),
         folder=actor.is_operator and folder_of(found),
     )
 
@@ -83,7 +90,7 @@ def edit_section(request: HttpRequest, project: str, name: str) -> HttpResponse:
     found, section = _section(request, project, name)
     draft, problem = request.POST.get("text", section.text), None
     if request.method == "POST":
-        seen = {name: _number(request.POST.get("revision", ""))}
+        seen = _seen(request, name)
         try:
             save_sections(actor_of(request), found, {name: draft}, Writer.PAGE, seen=seen)
         except UserError as error:
@@ -115,7 +122,7 @@ def revision(request: HttpRequest, project: str, name: str, number: int) -> Http
     found, section = _section(request, project, name)
     text = text_at(section, number)
     if request.method == "POST":
-        seen = {name: _number(request.POST.get("revision", ""))}
+        seen = _seen(request, name)
         save_sections(actor_of(request), found, {name: text}, Writer.RESTORE, seen=seen)
         messages.success(request, f"Restored revision {number} of {name}.")
         return redirect(reverse("admin:notebook", args=[project]) + f"#{name}")
@@ -150,6 +157,7 @@ def propose(request: HttpRequest, project: str) -> HttpResponse:
 def delete(request: HttpRequest, project: str) -> HttpResponse:
     actor = actor_of(request)
     found = project_by_id(actor, project)
+    require_shown(request, _writes(read_notebook(found)), f"The notebook of {found.name}")
     delete_project(actor, found)
     messages.success(request, f"Deleted the notebook of {found.name}.")
     return redirect("admin:notebooks")

@@ -16,7 +16,14 @@ from contexts.access import Right
 from contexts.filters import containing
 from ingestion.owners.routing import owned_by
 from memory_site.actors import actor_of
-from memory_site.admin.base import RepositoryFilter, ScopedAdmin, may, searched_number, summary_cell
+from memory_site.admin.base import (
+    RepositoryFilter,
+    ScopedAdmin,
+    may,
+    name_cell,
+    searched_number,
+    summary_cell,
+)
 from memory_site.admin.bulk import decide_each, reopen_url
 from memory_site.admin.site import site
 from proposals.changes import MAX_REASON
@@ -89,13 +96,13 @@ class ReasonForm(ActionForm):
 
 @admin.register(Proposal, site=site)
 class ProposalAdmin(ScopedAdmin):
-    list_display = ("statement", "state", "repository", "proposed_by", "chance")
+    list_display = ("statement", "state", "place", "proposed_by", "chance")
     list_display_links = None
     list_filter = (
         *(StatusFilter, RepositoryFilter, ProposerFilter, OwnerFilter),
         *("kind", "action", "origin"),
     )
-    list_before_template = "admin/review/list_links.html"
+    list_before_template = "admin/review/list_head.html"
     list_select_related = RELATED
     search_fields = ("summary",)  # Only shows the box.
     ordering = Proposal.objects.all().best_first().query.order_by
@@ -128,14 +135,13 @@ class ProposalAdmin(ScopedAdmin):
         url = reverse("admin:review_proposal", args=[proposal.pk])
         return summary_cell(proposal, url, action, proposal.said)
 
-    @admin.display(description="Status", ordering="status")
+    @admin.display(description="Status")
     def state(self, proposal: Proposal) -> str:
         return outcome(proposal).capitalize()
 
     def proposed_by(self, proposal: Proposal) -> str:
-        return str(proposal.proposer or proposal.get_origin_display())
+        return name_cell(proposal.proposer or proposal.get_origin_display())
 
-    @admin.display(ordering="score")
     def chance(self, proposal: Proposal) -> str:
         return f"{proposal.score:.0%}" if proposal.score < 1 else "–"
 

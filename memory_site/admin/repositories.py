@@ -10,12 +10,13 @@ from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
 from contexts.access import Actor, Right
-from contexts.errors import NotFound, UserError
+from contexts.errors import UserError
 from contexts.models import Repository, Status
 from ingestion.repositories import registry
 from ingestion.repositories.connect import connect_from_page
 from ingestion.scan_runs.schedule import request_scan, scheduler_health
 from memory_site.actors import actor_of
+from memory_site.admin.base import find_repository
 from memory_site.admin.repository_forms import ConnectForm, SettingsForm, interval_label
 from memory_site.admin.site import go_back, site
 from memory_site.admin.stale import locked_while_posting, require_shown
@@ -24,17 +25,8 @@ from proposals.models import State
 site.link("Code", 0, "Repositories", "folder_data", "repositories")
 
 
-def find(request: HttpRequest, pk: int) -> Repository:
-    visible = Repository.objects.visible_to(actor_of(request)).select_related("scan")
-    if repository := visible.filter(pk=pk).first():
-        return repository
-    raise NotFound("There is no such repository.")
-
-
 def _render(request: HttpRequest, template: str, title: str, **context: Any) -> HttpResponse:
-    actor = actor_of(request)
-    rights = {"may_manage": actor.can(Right.MANAGE), "may_review": actor.can(Right.REVIEW)}
-    return site.render(request, f"admin/repositories/{template}.html", title, **rights, **context)
+    return site.render(request, f"admin/repositories/{template}.html", title, **context)
 
 
 @site.page("repositories/", "repositories")
@@ -75,7 +67,7 @@ def connect(request: HttpRequest) -> HttpResponse:
 
 @site.page("repositories/<int:pk>/", "repository")
 def detail(request: HttpRequest, pk: int) -> HttpResponse:
-    repository = find(request, pk)
+    repository = find_repository(request, pk)
     return _render(
         request,
         "detail",
@@ -92,11 +84,11 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
 @site.page("repositories/<int:pk>/settings/", "repository_settings", Right.MANAGE)
 @locked_while_posting
 def settings(request: HttpRequest, pk: int) -> HttpResponse:
-    actor, repository = actor_of(request), find(request, pk)
+    actor, repository = actor_of(request), find_repository(request, pk)
     form = SettingsForm(actor, repository, request.POST or None)
     if form.is_valid():
         try:
-            _save(actor, find(request, pk), form)
+            _save(actor, find_repository(request, pk), form)
             messages.success(request, "Saved.")
             return redirect("admin:repository", pk)
         except UserError as error:
@@ -128,14 +120,14 @@ def _save(actor: Actor, repository: Repository, form: SettingsForm) -> None:
 @site.page("repositories/<int:pk>/scan/", "scan_repository", Right.REVIEW)
 @require_POST
 def scan(request: HttpRequest, pk: int) -> HttpResponse:
-    request_scan(find(request, pk), full="full" in request.POST)
+    request_scan(find_repository(request, pk), full="full" in request.POST)
     return go_back(request)
 
 
 @site.page("repositories/<int:pk>/disconnect/", "disconnect_repository", Right.MANAGE)
 @require_POST
 def disconnect(request: HttpRequest, pk: int) -> HttpResponse:
-    repository = find(request, pk)
+    repository = find_repository(request, pk)
     require_shown(request, repository.source, "Its address")
     registry.disconnect_repository(actor_of(request), repository)
     messages.success(request, "Disconnected. Its contexts are still served.")
@@ -145,7 +137,7 @@ def disconnect(request: HttpRequest, pk: int) -> HttpResponse:
 @site.page("repositories/<int:pk>/delete/", "delete_repository", Right.MANAGE)
 @require_POST
 def delete(request: HttpRequest, pk: int) -> HttpResponse:
-    repository = find(request, pk)
+    repository = find_repository(request, pk)
     if request.POST.get("name", "").strip() != repository.name:
         raise UserError(f"Nothing was deleted. To confirm, type {repository.name}.")
     registry.erase_repository(actor_of(request), repository)

@@ -5,33 +5,38 @@ from typing import Any
 from urllib.parse import urlencode
 
 from django.contrib import messages
+from django.db import transaction
 from django.db.models import Count, Min
 from django.http import HttpRequest, HttpResponse, JsonResponse
-from django.shortcuts import get_object_or_404, redirect
+from django.shortcuts import redirect
 from django.template.loader import render_to_string
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from contexts.access import Right
 from contexts.content import redaction_notice
-from contexts.errors import Conflict, Invalid, UserError
-from contexts.models import Repository
+from contexts.errors import Conflict, Invalid, NotFound, UserError
 from ingestion.file_tree.store import scope_choices_for
 from ingestion.owners.routing import owned_by
 from memory_site import erasure
 from memory_site.actors import actor_of
-from memory_site.admin.base import number, numbers
+from memory_site.admin.base import find_repository, number, numbers
 from memory_site.admin.forms import ContentForm
-from memory_site.admin.site import go_back, site, wants_json
+from memory_site.admin.site import go_back, site, viewer, wants_json
 from memory_site.admin.sources import citations, diff_lines, uncited_code
+from memory_site.admin.stale import require_rival_shown, require_shown
+from memory_site.templatetags.pages import prose
 from proposals import review
 from proposals.models import OPEN, Action, Proposal, State
 from proposals.models.proposal import ProposalQuerySet
 from proposals.queue import show_more
 from proposals.resemblance import resembling_contexts
 from proposals.serialization import RELATED
+from proposals.submission import withdraw_own_proposal
 
 site.link("Knowledge", 10, "Review", "rate_review", "review", Right.REVIEW)
+
+_GROUPS_SHOWN = 100
 
 
 def _filters(request: HttpRequest) -> dict[str, list[Any]]:
@@ -65,13 +70,13 @@ def _card(request: HttpRequest, proposal: Proposal | None, form: ContentForm | N
         proposal or queue.exclude(pk__in=skipped).select_related(*RELATED).best_first().first()
     )
     grouped = waiting.pending().exclude(group="").values("repository", "repository__name", "group")
-    card: dict[str, Any] = {
-        "actor": actor_of(request),
-        "may_review": actor_of(request).can(Right.REVIEW),
-        "may_erase": actor_of(request).can(Right.MANAGE),
+    groups = list(grouped.annotate(count=Count("pk"), first=Min("pk")).order_by("first"))
+    card: dict[str, Any] = viewer(request) | {
         "proposal": proposal,
         "remaining": queue.count(),
-        "groups": grouped.annotate(count=Count("pk"), first=Min("pk")).order_by("first")[:100],
+        "groups": groups[:_GROUPS_SHOWN],
+        "groups_omitted": len(groups[_GROUPS_SHOWN:]),
+        "in_groups": sum(group["count"] for group in groups),
         "filters": urlencode(_filters(request), doseq=True),
     }
     if proposal is None:
@@ -117,7 +122,8 @@ def _show(
     if wants_json(request):
         html = render_to_string("admin/review/card.html", card, request)
         return JsonResponse({"html": html} | news, status=status)
-    return site.render(request, "admin/review/page.html", "Review", status, **card)
+    title = "Review" if card["may_review"] or not proposal else f"Proposal {proposal.pk}"
+    return site.render(request, "admin/review/page.html", title, status, **card)
 
 
 @site.page("review/", "review", Right.REVIEW)
@@ -136,6 +142,7 @@ def one_proposal(request: HttpRequest, pk: int) -> HttpResponse:
     if decision == "undo":
         return _undo(request, pk)
     if decision == "erase":
+        require_shown(request, proposal.version, f"Proposal {pk}", "version")
         erasure.erase_proposal(actor, pk)
         messages.success(request, f"Erased proposal {pk}.")
         return redirect("admin:proposals_proposal_changelist")
@@ -157,23 +164,23 @@ def one_proposal(request: HttpRequest, pk: int) -> HttpResponse:
 
 def _approve(request: HttpRequest, pk: int, version: int | None, form: ContentForm) -> bool:
     """If it is refused, the form has the reason and what was typed."""
+    rivals = _supersedes(request)
     if form.is_valid():
         try:
-            review.approve_proposal(
-                actor_of(request),
-                pk,
-                edits=form.parsed_edits,
-                version=version,
-                supersedes=_supersedes(request),
-            )
-        except (Conflict, Invalid) as error:
+            with transaction.atomic():
+                for rival in rivals:
+                    require_rival_shown(request, rival)
+                review.approve_proposal(
+                    form.actor, pk, edits=form.parsed_edits, version=version, supersedes=rivals
+                )
+        except (Conflict, Invalid, NotFound) as error:
             form.refuse(error)
     return form.is_valid()
 
 
 def _show_next(request: HttpRequest, decided: Proposal, notice: str) -> HttpResponse:
     done = f"{review.outcome(decided).capitalize()}: {(decided.context or decided).summary}"
-    done += f" ({notice})" if notice else ""
+    done = prose(f"{done} ({notice})" if notice else done)
     if wants_json(request):
         return _show(request, done=done, decided_at=str(decided.reviewed_at))
     messages.success(request, done)
@@ -189,6 +196,14 @@ def _undo(request: HttpRequest, pk: int) -> HttpResponse:
     return redirect("admin:review_proposal", pk)
 
 
+@site.page("review/<int:pk>/withdraw/", "review_withdraw", Right.PROPOSE)
+@require_POST
+def withdraw(request: HttpRequest, pk: int) -> HttpResponse:
+    withdraw_own_proposal(actor_of(request), pk)
+    messages.success(request, "Withdrawn. No reviewer is asked about it.")
+    return redirect("admin:review_proposal", pk)
+
+
 @site.page("review/<int:pk>/scopes/", "review_scopes", Right.REVIEW)
 def scopes(request: HttpRequest, pk: int) -> HttpResponse:
     """Asked for once the card is shown, since counting a large tree's files takes a while."""
@@ -200,8 +215,6 @@ def scopes(request: HttpRequest, pk: int) -> HttpResponse:
 @site.page("review/more/<int:pk>/", "review_more", Right.REVIEW)
 @require_POST
 def more(request: HttpRequest, pk: int) -> HttpResponse:
-    actor = actor_of(request)
-    repository = get_object_or_404(Repository.objects.visible_to(actor), pk=pk)
-    if not show_more(actor, repository):
+    if not show_more(actor_of(request), find_repository(request, pk)):
         messages.info(request, "Nothing moved: the queue is full or the backlog is empty.")
     return go_back(request)

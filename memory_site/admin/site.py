@@ -99,10 +99,8 @@ class Site(UnfoldAdminSite):
 
     def each_context(self, request: HttpRequest) -> dict[str, Any]:
         actor = session_actor(request)
-        return super().each_context(request) | {
-            "actor": actor,
-            "site_subheader": actor and actor.organization.name,
-        }
+        subheader = {"site_subheader": actor and actor.organization.name}
+        return super().each_context(request) | subheader | viewer(request)
 
     def get_urls(self) -> list[URLPattern]:
         stock = [u for u in super().get_urls() if getattr(u, "name", "") not in _UNUSED_ROUTES]
@@ -116,14 +114,19 @@ class Site(UnfoldAdminSite):
 
         return sign_in_page(request)
 
-    def get_sidebar_list(self, request: HttpRequest) -> list[dict[str, Any]]:
-        actor = actor_of(request)
-        links = {
+    def _links_for(self, request: HttpRequest) -> dict[Link, str]:
+        return {
             link: reverse(f"admin:{link.url_name}")
             for link in sorted(self._links, key=lambda link: link.order)
-            if actor.can(link.right)
+            if actor_of(request).can(link.right)
         }
-        here = max((url for url in links.values() if request.path.startswith(url)), key=len)
+
+    def _link_above(self, request: HttpRequest) -> str:
+        urls = self._links_for(request).values()
+        return max((url for url in urls if request.path.startswith(url)), key=len)
+
+    def get_sidebar_list(self, request: HttpRequest) -> list[dict[str, Any]]:
+        links, here = self._links_for(request), self._link_above(request)
         sections = [
             {
                 "title": section,
@@ -148,11 +151,16 @@ class Site(UnfoldAdminSite):
         def explained(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
             try:
                 _notice_removal(request)
-                return view(request, *args, **kwargs)
+                response = view(request, *args, **kwargs)
             except (Http404, UserError) as error:
                 if kwargs and (offer := self._offer_switch(request, error, view, kwargs)):
                     return offer
                 return _explain(request, error)
+            if response.status_code == 405 and request.method == "GET":
+                # A button's address, reached by Back, or by signing in again after pressing it.
+                messages.warning(request, "Nothing was changed.")
+                return redirect(self._link_above(request))
+            return response
 
         return super().admin_view(explained, cacheable)
 
@@ -172,6 +180,16 @@ class Site(UnfoldAdminSite):
                 title = f"In {member.organization}"
                 return self.render(request, "admin/team/elsewhere.html", title, 404, member=member)
         return None
+
+
+def viewer(request: HttpRequest) -> dict[str, Any]:
+    """What every template may ask about the person who sees it."""
+    actor = session_actor(request)
+    return {
+        "actor": actor,
+        "may_review": actor and actor.can(Right.REVIEW),
+        "may_manage": actor and actor.can(Right.MANAGE),
+    }
 
 
 def _notice_removal(request: HttpRequest) -> None:

@@ -11,16 +11,23 @@ from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 
 from contexts.errors import Conflict, Invalid, UserError
+from contexts.services import lock_context
 from contexts.store import lock_organization
 from memory_site.actors import actor_of
 
 _CHANGED = "has changed since you read it, so nothing was saved."
 
 
-def require_shown(request: HttpRequest, current: object, what: str) -> None:
-    """For a form of buttons, whose hidden field `shown` has the value that they act on."""
-    if request.POST.get("shown", str(current)) != str(current):
+def require_shown(request: HttpRequest, current: object, what: str, field: str = "shown") -> None:
+    """For a form of buttons, whose hidden `field` has the value that they act on."""
+    if request.POST.get(field, str(current)) != str(current):
         raise Conflict(f"{what} {_CHANGED} This page shows it as it is now.")
+
+
+def require_rival_shown(request: HttpRequest, pk: int) -> None:
+    """For a context that the form would supersede. Call it in the transaction that does."""
+    revision = lock_context(actor_of(request), pk).revision
+    require_shown(request, revision, f"Context {pk}", f"shown-{pk}")
 
 
 def locked_while_posting(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:

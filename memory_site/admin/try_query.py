@@ -2,13 +2,13 @@
 
 from django.http import HttpRequest, HttpResponse
 
-from contexts.errors import Invalid, NotFound
+from contexts.errors import Invalid
 from contexts.models import Repository
 from contexts.retrieval import Query, retrieve
 from ingestion.repositories.locate import Located
 from mcp_bridge.answers import answer_query
 from memory_site.actors import actor_of
-from memory_site.admin.base import numbers
+from memory_site.admin.base import find_repository, number
 from memory_site.admin.site import site
 
 site.link("Knowledge", 40, "Try a query", "manage_search", "try_query")
@@ -20,9 +20,7 @@ def try_query(request: HttpRequest) -> HttpResponse:
     repositories = list(Repository.objects.visible_to(actor).order_by("name"))
     repository = next(iter(repositories), None)
     if typed.get("repo"):
-        wanted = numbers([typed["repo"]])
-        if not (repository := next((r for r in repositories if r.pk in wanted), None)):
-            raise NotFound("There is no such repository.")
+        repository = find_repository(request, number(typed["repo"]))
     answer, error = None, ""
     try:
         query = Query(

@@ -58,7 +58,7 @@ if _oidc := _client("OIDC", "URL"):
 IDP_OIDC_ADAPTER = "memory_site.remote_mcp.grants.ProviderAdapter"
 IDP_OIDC_SCOPE_CHOICES = [
     ("read", "Read approved knowledge, history and your notebooks"),
-    ("propose", "Write your notebooks, and propose knowledge for review"),
+    ("propose", "Also write your notebooks, and propose knowledge for review"),
 ]
 IDP_OIDC_REFRESH_TOKEN_EXPIRES_IN = 90 * 24 * 3600
 # A client that registers gets nothing until a member consents.

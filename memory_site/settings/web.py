@@ -1,5 +1,6 @@
 import re
 from pathlib import Path
+from typing import Any
 
 from contexts.errors import UserError
 from memory_site import environment as env
@@ -68,6 +69,15 @@ TEMPLATES = [
 STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True
 WHITENOISE_MAX_AGE = 3600
+
+
+def _revalidate_ours(headers: Any, path: str, url: str) -> None:
+    """After an upgrade, a cached script would not fit the new pages."""
+    if url.startswith(f"{STATIC_URL}teamlore/"):
+        headers["Cache-Control"] = "no-cache"
+
+
+WHITENOISE_ADD_HEADERS_FUNCTION = _revalidate_ours
 
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.words("ALLOWED_HOSTS")]
 if PUBLIC_URL:

@@ -6,10 +6,10 @@ from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.debug import sensitive_post_parameters
 
-from contexts.errors import UserError
+from contexts.errors import NotFound, UserError
 from contexts.members import accept_invitation, find_invitation
 from contexts.models import User
-from memory_site.actors import switch_organization
+from memory_site.actors import session_actor, switch_organization
 from memory_site.sign_in.views import sign_in
 
 
@@ -20,6 +20,9 @@ def invitation_page(request: HttpRequest, secret: str) -> HttpResponse:
     try:
         return _answer(request, secret)
     except UserError as error:
+        if isinstance(error, NotFound) and session_actor(request):  # As by Back after joining.
+            messages.info(request, f"{error} You are signed in as {request.user}.")
+            return redirect("admin:index")
         return render(request, "team/problem.html", {"problem": error}, status=error.http_status)
 
 

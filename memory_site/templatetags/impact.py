@@ -14,7 +14,7 @@ from proposals.models import OPEN, Proposal
 register = template.Library()
 
 _REPOSITORIES_SHOWN = 20
-_PLACES_OPEN = 5
+_PLACES_OPEN = 2  # More would push the evidence off a laptop's screen.
 
 
 @register.inclusion_tag("admin/impact/checks.html", takes_context=True)

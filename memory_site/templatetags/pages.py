@@ -9,9 +9,11 @@ from django.utils.html import escape
 from django.utils.safestring import SafeString, mark_safe
 from django.utils.timesince import timesince, timeuntil
 
+from contexts.checks.plain_form import checks_text
 from contexts.models.knowledge import Statement
 
 register = template.Library()
+register.filter(checks_text)
 
 _MINUTE = timedelta(minutes=1)
 

@@ -3,11 +3,15 @@
   const root = document.getElementById("review");
   const status = document.getElementById("review-status");
   // What Undo takes back: skips, and decisions, which have the time that the server gave them.
-  const steps = [];
+  const steps = history.state?.steps ?? [];
+  // A decision that comes sooner than this after its card was meant for the card before.
+  const GLANCE_MS = 600;
   let busy = false;
 
-  function say(text) {
-    status.textContent = text;
+  function say(text, { isDone = false } = {}) {
+    // The server has escaped what it says was done.
+    status[isDone ? "innerHTML" : "textContent"] = text;
+    status.classList.toggle("tl-done", isDone);
     status.hidden = !text;
   }
 
@@ -26,8 +30,22 @@
     (failed ?? root.querySelector("#proposal")).focus({ preventScroll: !failed });
   }
 
-  // Shows the card that the server answers with. Keys do nothing meanwhile, so that none acts on
-  // a proposal that nobody has seen.
+  // So that Back and reload come to this card, and can still undo.
+  function remember() {
+    history.replaceState({ steps }, "", withSkipped(root.querySelector("#proposal").dataset.url ?? root.dataset.next));
+    settle();
+  }
+
+  function replaceCard(html) {
+    root.innerHTML = html;
+    scrollTo(0, 0);
+    for (const button of root.querySelectorAll(".tl-actions [name=decision]")) {
+      button.ariaDisabled = "true";
+      setTimeout(() => button.removeAttribute("aria-disabled"), GLANCE_MS);
+    }
+  }
+
+  // Shows the card that the server answers with. Keys do nothing meanwhile.
   async function show(url, body) {
     busy = true;
     root.ariaBusy = "true";
@@ -36,11 +54,8 @@
       const headers = { Accept: "application/json" };
       const response = await fetch(withSkipped(url), { method, body, headers });
       const answer = await response.json();
-      say(answer.error ?? answer.done ?? "");
-      if (answer.html) {
-        root.innerHTML = answer.html;
-        scrollTo(0, 0);
-      }
+      say(answer.error ?? answer.done ?? "", { isDone: !answer.error });
+      if (answer.html) replaceCard(answer.html);
       return { ...answer, status: response.status };
     } catch {
       say("That did not reach the server, or you are signed out. Your edits are still here.");
@@ -53,20 +68,8 @@
 
   // Where the reviewer is, and what they have typed or ticked there.
   function stepAt(form) {
-    const typed = [...form.querySelectorAll("textarea, select, input:not([type=hidden])")].flatMap((field) => {
-      if (field.type === "checkbox") return field.checked === field.defaultChecked ? [] : [[field, "checked"]];
-      const initial = field.options ? field.querySelector("[selected]")?.value : field.defaultValue;
-      return field.value === initial ? [] : [[field, "value"]];
-    });
-    return { ...form.dataset, typed, csrf: form.elements.csrfmiddlewaretoken.value };
-  }
-
-  function typeAgain(typed) {
-    for (const [old, property] of typed) {
-      const named = [...root.querySelectorAll(`[name="${old.name}"]`)];
-      const field = named.find((each) => property === "value" || each.value === old.value);
-      if (field) field[property] = old[property];
-    }
+    const { id, url } = form.dataset;
+    return { id, url, typed: valuesOf(fieldsOf(form).filter(isEdited)), csrf: form.elements.csrfmiddlewaretoken.value };
   }
 
   async function decide(form, button) {
@@ -77,16 +80,16 @@
     } else if (answer.status === 409 || answer.status === 404) {
       // It has changed, or has been erased or merged into another.
       await show(answer.status === 409 ? step.url : root.dataset.next);
-      if (answer.status === 409) typeAgain(step.typed);
+      if (answer.status === 409) fillIn(root, step.typed);
       say(answer.error);
     }
-    settle();
+    remember();
   }
 
   async function skip(form) {
     steps.push(stepAt(form));
     await show(root.dataset.next);
-    settle();
+    remember();
   }
 
   async function undo() {
@@ -94,14 +97,16 @@
     const fields = { decision: "undo", decided_at: step.decidedAt, csrfmiddlewaretoken: step.csrf };
     const answer = await show(step.url, step.decidedAt && new URLSearchParams(fields));
     if (!answer.status) steps.push(step);
-    if (answer.status === 200) typeAgain(step.typed);
-    settle();
+    if (answer.status === 200) fillIn(root, step.typed);
+    remember();
   }
 
   root.addEventListener("submit", (event) => {
     if (event.target.id !== "proposal" || "plain" in event.submitter.dataset) return;
     event.preventDefault();
-    if (!busy) decide(event.target, event.submitter);
+    if (busy) return;
+    if (event.submitter.ariaDisabled) say("That came before you could have read this proposal, so it is not decided.");
+    else decide(event.target, event.submitter);
   });
 
   root.addEventListener("click", (event) => {

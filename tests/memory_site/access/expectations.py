@@ -134,6 +134,7 @@ URLS = {
     "admin/proposals/proposal/<>/delete/": [form(None, "{proposal}", post="yes")],
     "admin/proposals/proposal/<>/history/": [page(None, "{proposal}")],
     "admin/review/": [page(REVIEW), page(REVIEW, data={"repo": "{repo}"}, ignores_unseen=True)],
+    "admin/review/<>/withdraw/": [form(None, "{grouped}")],
     "admin/review/<>/": [
         page(READ, "{proposal}"),
         form(REVIEW, "{proposal}", decision="approve", **RULE),

@@ -4,12 +4,14 @@ import pytest
 from playwright.sync_api import expect
 
 from contexts.models import Context, Status
+from contexts.services import edit_context
 from ingestion.models import FileTree
 from proposals.changes import propose_change
 from proposals.intake import submit_candidates
 from proposals.models import Action, Origin, Proposal
 from proposals.review import approve_proposal, undo_decision
-from tests.factories import candidate, make_context, make_proposal
+from tests.browser import decide
+from tests.factories import candidate, content, make_context, make_proposal
 
 QUEUE = "/admin/proposals/proposal/"
 
@@ -24,7 +26,7 @@ def ticked(page):
 
 
 def press_key(page, key, then):
-    page.keyboard.press(key)
+    decide(page, key)
     expect(page.get_by_label("Summary")).to_have_value(then)
 
 
@@ -87,6 +89,64 @@ def test_a_double_click_approves_one(visit, reviewer, facts):
     assert served() == ["Apples"]
 
 
+@pytest.mark.parametrize(("first", "approved"), [("a", ["Apples"]), ("r", []), ("s", [])])
+def test_a_second_quick_key_does_not_decide_the_next(visit, reviewer, facts, first, approved):
+    page = visit(reviewer, "/admin/review/")
+    page.clock.install(time=0)
+    page.clock.pause_at(60)
+    press_key(page, first, then="Bread")
+    page.clock.run_for(300)
+    page.keyboard.press("a")
+    expect(page.get_by_text("so it is not decided")).to_be_visible()
+    assert served() == approved
+    page.clock.run_for(700)
+    press_key(page, "a", then="Cheese")
+    assert served() == [*approved, "Bread"]
+
+
+def test_back_and_reload_keep_the_place_the_edits_and_undo(visit, reviewer, facts):
+    page = visit(reviewer, "/admin/review/")
+    press_key(page, "a", then="Bread")
+    press_key(page, "s", then="Cheese")
+    page.get_by_label("Why").fill("It keeps")
+    page.get_by_role("link", name="Contexts").click()
+    page.wait_for_url("**/context/")
+    page.go_back()
+    expect(page.get_by_label("Summary")).to_have_value("Cheese")
+    expect(page.get_by_label("Why")).to_have_value("It keeps")
+    page.reload()
+    press_key(page, "a", then="Dates")
+    for summary in ("Cheese", "Bread", "Apples"):
+        press_key(page, "u", then=summary)
+    assert served() == []
+
+
+def test_a_tick_does_not_supersede_what_was_reworded_since(visit, owner, repository):
+    rival = make_context(owner, repository, "Never retry on timeout", "pay.py")
+    make_proposal(owner, repository, "Retry on timeout", "pay.py")
+    page = visit(owner, "/admin/review/")
+    page.get_by_label("Supersede it").check()
+    edit_context(owner, rival.pk, content("Never retry a charge on timeout", "pay.py"))
+    decide(page, "a")
+    expect(page.get_by_text(f"Context {rival.pk} has changed")).to_be_visible()
+    expect(page.get_by_text("Never retry a charge")).to_be_visible()
+    assert served() == ["Never retry a charge on timeout"]
+    decide(page, "a")
+    expect(page.get_by_text("Approved: Retry")).to_be_visible()
+    assert served() == ["Retry on timeout"]
+
+
+def test_deciding_a_whole_last_page_keeps_the_filters(visit, owner, repository, facts, monkeypatch):
+    monkeypatch.setattr("memory_site.admin.base.ScopedAdmin.list_per_page", 1)
+    page = visit(owner, f"{QUEUE}?repo={repository.pk}&p=4")
+    page.get_by_label("Select: Dates").check()
+    page.locator("select[name=action]").select_option("reject")
+    page.get_by_role("button", name="Run").click()
+    expect(page.get_by_label("Select: Cheese")).to_be_visible()
+    chosen = ["Status: Pending", f"Repository: {repository}"]
+    expect(page.locator(".tl-list-head .tl-badge")).to_have_text(chosen)
+
+
 def test_undo_in_an_older_tab_leaves_a_later_approval(visit, owner, reviewer, facts):
     page = visit(reviewer, "/admin/review/")
     press_key(page, "a", then="Bread")
@@ -107,7 +167,7 @@ def test_undo_gives_back_the_edits_the_tick_and_the_reason(visit, owner, reposit
     page.get_by_label("Supersede it").check()
     page.get_by_label("Why").fill("The bank mended it")
     page.get_by_label("Reason, if").fill("Unsure")
-    page.keyboard.press("Control+Enter")
+    decide(page, "Control+Enter")
     expect(page.get_by_text("Nothing was decided")).to_be_visible()
     page.keyboard.press("Escape")
     for key in "sra":
@@ -143,7 +203,7 @@ def test_rechecks_are_reviewed_alone_and_in_their_own_words(visit, owner, reposi
     for key, said in zip(
         "arx", ("Confirmed: Kept", "Dismissed: Doubted", "Retired: Gone"), strict=True
     ):
-        page.keyboard.press(key)
+        decide(page, key)
         expect(page.get_by_text(said)).to_be_visible()
     expect(page.get_by_text("No re-check is left")).to_be_visible()
 
@@ -156,13 +216,13 @@ def test_one_key_widens_a_scope_and_checks_are_approved_with_it(visit, owner, re
     count = page.locator("[data-scopes] output")
     expect(count).to_have_text("1 file")
     for key, label in (("+", "2 files"), ("-", "1 file"), ("=", "2 files")):
-        page.keyboard.press(key)
+        decide(page, key)
         expect(count).to_contain_text(label)
     page.get_by_label("Checks").fill("forbid `alter(`")
-    page.keyboard.press("Control+Enter")
+    decide(page, "Control+Enter")
     expect(page.locator(".errorlist")).to_contain_text("alter(")
     page.get_by_label("Checks").fill(r"forbid `alter\(`")
-    page.keyboard.press("Control+Enter")
+    decide(page, "Control+Enter")
     expect(page.get_by_text("Nothing left to review")).to_be_visible()
     context = Context.objects.get()
     assert (context.scope_paths, context.checks[0]["pattern"]) == (["db/*.py"], r"alter\(")

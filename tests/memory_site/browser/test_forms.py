@@ -8,9 +8,11 @@ from playwright.sync_api import expect
 
 from contexts.accounts import issue_sign_in_secret
 from contexts.members import change_role, find_invitation, invite, remove_member
-from contexts.models import Context, Membership, Repository, Role, Token
+from contexts.models import Context, Membership, Repository, Role, Section, Token, Writer
 from contexts.services import edit_context
 from contexts.tokens import token_actor
+from notebooks.registry import Whereabouts, register_project
+from notebooks.sections import save_sections
 from tests.factories import content, join, make_context
 
 CONTEXTS = "/admin/contexts/context/"
@@ -58,6 +60,8 @@ def test_a_repeated_join_signs_in(visit, owner):
         field.fill("correct horse battery")
     send_twice(page, "Join")
     expect(page.get_by_text("You have joined Acme.")).to_be_visible()
+    page.go_back()
+    expect(page.get_by_text("You are signed in as new@acme.test.")).to_be_visible()
 
 
 def test_reloading_members_keeps_the_invitation(visit, owner):
@@ -96,6 +100,60 @@ def test_an_older_edit_goes_on_top_only_once_the_change_was_shown(visit, owner, 
     press(page, "Save")
     expect(page.get_by_text("Saved.", exact=True)).to_be_visible()
     assert Context.objects.values_list("summary", "why").get() == ("Mine", "Another's reason")
+
+
+def test_back_keeps_a_draft_with_the_version_that_it_was_typed_on(visit, owner, repository):
+    context = make_context(owner, repository, "First")
+    page = visit(owner, f"{CONTEXTS}{context.pk}/change/")
+    page.get_by_label("Why").fill("Mine")
+    page.goto("/admin/")
+    edit_context(owner, context.pk, content("First", why="Theirs"))
+    page.go_back()
+    expect(page.get_by_label("Why")).to_have_value("Mine")
+    press(page, "Save")
+    expect(page.get_by_text("Without your edit, Why is now: Theirs")).to_be_visible()
+
+
+def test_older_notebook_pages_lose_nothing_that_an_agent_wrote_since(visit, member):
+    notebook = register_project(member, Whereabouts("/work/shop", ()))
+    url = f"/admin/notebooks/{notebook.project_id}/"
+    overview, page = visit(member, url), visit(member, f"{url}sections/decisions/")
+    page.get_by_label("Markdown").fill("Mine")
+    page.goto("/admin/")
+    save_sections(member, notebook, {"decisions": "The agent's"}, Writer.AGENT)
+    page.go_back()
+    expect(page.get_by_label("Markdown")).to_have_value("Mine")
+    press(page, "Save")
+    expect(page.get_by_role("heading", name="Current version")).to_be_visible()
+    overview.get_by_text("Delete…").press("Enter")
+    press(overview, "Delete for good")
+    expect(overview.get_by_text("has changed since you read it")).to_be_visible()
+    assert Section.objects.get(name="decisions").text == "The agent's"
+
+
+def test_back_to_a_refused_form_is_no_browser_error_and_a_sent_one_is_empty(visit, owner):
+    page = visit(owner, f"{CONTEXTS}add/")
+    page.get_by_label("Summary").fill("Once")
+    page.get_by_label("Paths").fill("../pay")
+    press(page, "Save")
+    expect(page.get_by_text("must be relative")).to_be_visible()
+    page.goto("/admin/")
+    page.go_back()
+    expect(page.get_by_label("Summary")).to_have_value("Once")
+    page.get_by_label("Paths").fill("pay")
+    press(page, "Save")
+    expect(page.get_by_text("Added context")).to_be_visible()
+    page.go_back()
+    expect(page.get_by_label("Summary")).to_have_value("")
+
+
+def test_a_button_pressed_after_the_session_ended_leads_back_to_its_page(visit, owner, repository):
+    page = visit(owner, "/admin/members/")
+    page.context.clear_cookies(name="teamlore_session")
+    press(page, "Rename")
+    page.wait_for_url("**/accounts/login/**")
+    page.goto(f"/sign-in/{issue_sign_in_secret(owner.user)}")
+    expect(page.get_by_text("Nothing was changed.")).to_be_visible()
 
 
 def test_an_older_members_tab_does_not_restore_a_role(visit, owner, reviewer):

@@ -3,21 +3,24 @@
 from playwright.sync_api import expect
 
 from contexts.members import invite
-from contexts.models import Context, Repository, Status
+from contexts.models import Context, Repository, Status, Writer
 from contexts.tokens import create_token
+from notebooks.registry import Whereabouts, register_project
+from notebooks.sections import save_sections
 from proposals.intake import submit_candidates
 from proposals.models import Proposal
 from proposals.review import reject_proposal
 from tests.factories import candidate, make_context, make_proposal
 
 CONTEXTS = "/admin/contexts/context/"
-# Each word, other than a long path or address, that a narrow box has broken across lines.
+# Each word, or name with one slash or @, that a narrow box has broken across lines.
 BROKEN_WORDS = """() => {
     const content = document.querySelector("#content");
     const walker = document.createTreeWalker(content, NodeFilter.SHOW_TEXT);
     const broken = [], range = document.createRange();
+    const words = /(?<!\\S)[A-Za-z]{3,12}(?:[/@][a-z.]{3,9})?(?!\\S)/g;
     while (walker.nextNode()) {
-        for (const word of walker.currentNode.data.matchAll(/(?<!\\S)[A-Za-z]{3,12}(?!\\S)/g)) {
+        for (const word of walker.currentNode.data.matchAll(words)) {
             range.setStart(walker.currentNode, word.index);
             range.setEnd(walker.currentNode, word.index + word[0].length);
             const lines = new Set([...range.getClientRects()].map((box) => box.top));
@@ -63,6 +66,27 @@ def test_a_new_context_warns_of_its_rival_and_supersedes_it(visit, owner, reposi
     assert (new.summary, new.repository) == ("Docs are Markdown", repository)
 
 
+def test_a_typed_number_is_shown_before_it_is_superseded(visit, owner, repository):
+    old, new = (make_context(owner, repository, each) for each in ("Use `pip`", "Lock with uv"))
+    page = visit(owner, f"{CONTEXTS}{new.pk}/change/")
+    for typed, shown in ((new.pk, "No other active context"), (old.pk, "Would replace")):
+        page.get_by_label("It replaces").fill(f"#{typed}")
+        page.keyboard.press("Enter")
+        expect(page.get_by_text(shown)).to_be_visible()
+    assert Context.objects.filter(status=Status.ACTIVE).count() == 2
+    page.get_by_role("button", name=f"Supersede context {old.pk}").press("Enter")
+    expect(page.get_by_text("Agents no longer get: Use pip")).to_be_visible()
+
+
+def test_a_member_withdraws_their_own_proposal(visit, member, repository):
+    proposal = make_proposal(member, repository, "A slip")
+    page = visit(member, f"/admin/review/{proposal.pk}/")
+    page.once("dialog", lambda dialog: dialog.accept())
+    page.get_by_role("button", name="Withdraw").press("Enter")
+    expect(page.get_by_text("No reviewer is asked")).to_be_visible()
+    assert Proposal.objects.get().status == "withdrawn"
+
+
 def test_pages_fit_a_phone_and_a_laptop(visit, owner, reviewer, repository):
     path = "services/payments/infrastructure/persistence/migrations/versions/"
     summary = "Migrations must use `batch_alter_table`, because SQLite cannot alter a column"
@@ -72,8 +96,11 @@ def test_pages_fit_a_phone_and_a_laptop(visit, owner, reviewer, repository):
     create_token(reviewer, "continuous integration", repository=repository, days=30)
     invite(owner, "alexandra.konstantinopoulos@engineering.acme.test", "reviewer")
     group = Proposal.objects.get(group="A").pk
+    notebook = register_project(owner, Whereabouts("/work/shop", ()))
+    save_sections(owner, notebook, {"decisions": summary}, Writer.AGENT)
     page = visit(owner, "/admin/")
     for route in (
+        *("contexts/auditevent/", f"notebooks/{notebook.project_id}/sections/decisions/"),
         *("members/", "settings/", "review/", f"review/group/{group}/", "propose/"),
         *("proposals/proposal/", "contexts/context/", f"contexts/context/{context.pk}/change/"),
     ):
@@ -89,6 +116,9 @@ def test_pages_fit_a_phone_and_a_laptop(visit, owner, reviewer, repository):
 
 def test_filters_and_the_account_menu_open_by_keyboard(visit, owner, repository):
     page = visit(owner, "/admin/proposals/proposal/")
+    for key in ("Tab", "Enter", "Tab"):
+        page.keyboard.press(key)
+    expect(page.locator("#content").get_by_role("link", name="Propose", exact=True)).to_be_focused()
     page.get_by_role("button", name="owner@acme.test").press("Enter")
     expect(page.get_by_role("link", name="Switch organization")).to_be_visible()
     page.get_by_role("button", name="Filters").press("Enter")
