@@ -9,7 +9,6 @@ from itertools import islice
 from typing import Any, TypeVar
 
 from contexts.checks.parsing import parse_checks
-from contexts.end_conditions import parse_end_condition
 from contexts.errors import Invalid
 from contexts.redaction import REDACTED, redact
 from contexts.scope import FromRoot, read_scopes
@@ -126,6 +125,8 @@ def parse_content(
         if not fields.get(name, base):
             raise Invalid(name, "is required")
     if "end_condition" in fields:
+        from contexts.end_conditions import parse_end_condition
+
         fields["end_condition"] = parse_end_condition(fields["end_condition"])
     if "scope_paths" in fields:
         stored = base.scope_paths if base else ()

@@ -14,14 +14,16 @@ from contexts.retrieval.pathless import pathless_rules
 from contexts.scope_keys import digest
 from ingestion.freshness.checkout import checkout_view
 from ingestion.repositories.locate import Located
-from mcp_bridge.paths import CheckoutPaths, LabelPaths, PathReader
 
 if TYPE_CHECKING:
     from ingestion.uses.callers import Reach
+    from mcp_bridge.paths import PathReader
 
 
-def path_reader(actor: Actor, located: Located, folder: Path | None = None) -> PathReader:
+def path_reader(actor: Actor, located: Located, folder: Path | None = None) -> "PathReader":
     """`folder` is where the caller runs, if that is on this machine."""
+    from mcp_bridge.paths import CheckoutPaths, LabelPaths
+
     if located.root:
         return CheckoutPaths(located.root, folder)
 

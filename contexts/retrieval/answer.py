@@ -1,8 +1,8 @@
 """The one entry point: from a query to the answer that every interface gives."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from contexts.access import Actor
 from contexts.content import one_line
@@ -33,8 +33,7 @@ _FOOTER_ROOM = 300
 _MOST_BY_ID = 500
 
 
-@dataclass
-class _Section:
+class _Section(NamedTuple):
     matches: list[ContextMatch]
     lines: list[str]
     omitted: int

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from contexts.errors import Invalid
 from contexts.models import Context, Repository
@@ -84,8 +84,7 @@ class CheckoutView(Protocol):
         """
 
 
-@dataclass(frozen=True, slots=True)
-class ContextMatch:
+class ContextMatch(NamedTuple):
     context: Context
     # Why it matched, in words for a person.
     reasons: tuple[str, ...]
@@ -93,8 +92,7 @@ class ContextMatch:
     label: str = ""
 
 
-@dataclass(frozen=True)
-class Answer:
+class Answer(NamedTuple):
     repository: Repository | None
     # What `text` shows, best first: the repository's contexts, then the organization's.
     matches: list[ContextMatch]

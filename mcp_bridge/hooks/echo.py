@@ -9,7 +9,6 @@ from django.db.models import Q
 from contexts.models import Context, Freshness
 from contexts.values import Source
 from contexts.words import search_terms, terms
-from ingestion.freshness.anchor import Anchor, State, quoted_passages
 from mcp_bridge.clients import CLIENTS
 from mcp_bridge.hooks.payloads import FILES, Event
 from mcp_bridge.hooks.seen import Quote, is_in_output, is_triggered, may_load
@@ -48,14 +47,18 @@ class Echoes:
 
     def _quotes(self, context: Context) -> list[Quote]:
         # The paths of any other context are another repository's.
-        own = (
-            quoted_passages(context.content) if context.repository_id == self._repository_id else []
-        )
-        return [Quote(e.path or "", e.quote or "", e.source == Source.RULE) for e in own]
+        if context.repository_id != self._repository_id or not context.evidence:
+            return []
+        from ingestion.freshness.anchor import quoted_passages
+
+        passages = quoted_passages(context.content)
+        return [Quote(e.path or "", e.quote or "", e.source == Source.RULE) for e in passages]
 
 
 def line_as_scanned(event: Event, context: Context, quote: Quote) -> int:
     """For a caller whose checkout cannot be seen, which is taken to be like the last scan's."""
+    from ingestion.freshness.anchor import Anchor, State, quoted_passages
+
     content = context.content
     passages = quoted_passages(content)
     number = [(each.path, each.quote) for each in passages].index((quote.path, quote.text))

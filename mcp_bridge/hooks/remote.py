@@ -1,6 +1,8 @@
 """Have a team server answer an event. No Django, and nothing of a file but its name."""
 
 import time
+import zlib
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -24,8 +26,7 @@ class RemoteKnowledge:
         self._server, self._state = server, Path(state)
 
     def ask(self, worktree: Worktree, event: Event, repo: str, deadline: float) -> Told | None:
-        # A global hook also runs in private projects, whose prompts are not the server's business.
-        if event.prompt and not self._post(event._replace(kind=CHECK, prompt="", paths=()), repo):
+        if not self._is_connected(event, repo):
             return None
         reply = self._post(event, repo, can_look=True)
         # A server that has just started builds a large index once the first prompt comes.
@@ -40,8 +41,27 @@ class RemoteKnowledge:
             seen = _lines_seen(worktree, event, reply.get("look_for", {}))
             reply = self._post(event, repo, seen=seen, also=also)
         if reply is None:
+            self._mark(event, repo).unlink(missing_ok=True)
             return None
         return Told(reply["text"], bool(reply.get("is_partial")), self._checks(reply.get("checks")))
+
+    def _is_connected(self, event: Event, repo: str) -> bool:
+        """A global hook also runs in private projects, of which the server gets only remotes."""
+        mark = self._mark(event, repo)
+        if not event.prompt and mark.exists():
+            return True
+        folder = "" if event.remotes or repo else event.checkout
+        if not self._post(Event(CHECK, event.client, checkout=folder, remotes=event.remotes), repo):
+            return False
+        with suppress(OSError):
+            self._state.mkdir(mode=0o700, parents=True, exist_ok=True)
+            mark.touch()
+        return True
+
+    def _mark(self, event: Event, repo: str) -> Path:
+        """A file that says that the server has confirmed this checkout."""
+        name = ascii((self._server.url, repo, event.remotes, event.checkout)).encode()
+        return self._state / f"{zlib.crc32(name):x}{zlib.adler32(name):x}.connected"
 
     def _match(self, worktree: Worktree, event: Event, reply: dict[str, Any]) -> dict[int, str]:
         """The contexts that apply by what the files hold, which the server never sees."""

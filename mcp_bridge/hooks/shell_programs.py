@@ -46,10 +46,10 @@ _FIND_ACTIONS = {"-exec", "-execdir", "-delete"}
 # With any other, `find` passes over some of the files that have those names.
 _PLAIN_TESTS = {"-name", "-iname", "-type", "-o", "-print", "-print0"}
 _XARGS_VALUED = {"-I", "-n", "-P", "-L", "-d", "-s", "-a", "-E"}
-_INTERPRETER = re.compile(r"python[\d.]*|py|node|ruby|php|uv")
-_QUOTED_PATH = re.compile(r"""['"]([\w./@-]*\w[./]\w+)['"]""")
-_SCRIPT_READS = re.compile(r"open\(|read|file_get")
-_SCRIPT_WRITES = re.compile(r"""(?<!stdout\.)write|file_put|, *['"][wa]b?['"]""")
+_INTERPRETER = r"python[\d.]*|py|node|ruby|php|uv"
+_QUOTED_PATH = r"""['"]([\w./@-]*\w[./]\w+)['"]"""
+_SCRIPT_READS = r"open\(|read|file_get"
+_SCRIPT_WRITES = r"""(?<!stdout\.)write|file_put|, *['"][wa]b?['"]"""
 
 
 def within(folder: str, path: str) -> str:
@@ -143,10 +143,10 @@ def command_for_each(program: str, arguments: list[str], each: str) -> list[str]
 
 def files_in_script(program: str, script: str) -> tuple[list[str], list[str]]:
     """As `files_of`, for a script that is given inline: the paths that it spells out."""
-    paths = _QUOTED_PATH.findall(script) if _INTERPRETER.fullmatch(program) else []
-    if _SCRIPT_WRITES.search(script):
+    paths = re.findall(_QUOTED_PATH, script) if re.fullmatch(_INTERPRETER, program) else []
+    if re.search(_SCRIPT_WRITES, script):
         return [], paths
-    return paths if _SCRIPT_READS.search(script) else [], []
+    return paths if re.search(_SCRIPT_READS, script) else [], []
 
 
 def _edits_in_place(argument: str) -> bool:

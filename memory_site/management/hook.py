@@ -28,6 +28,8 @@ _GRACE_SECONDS = 0.7
 _END_OF_TURN_KEYS = (b'"stop_hook_active"', b'"loop_count"')
 # Some clients include the whole of the file that was read.
 _MAX_INPUT = 32_000_000
+# Django imports these as it starts, and a hook has no use for them.
+_UNUSED_BY_HOOKS = ("sqlparse", "multiprocessing", "mimetypes", "calendar", "zoneinfo")
 
 
 def run_hook(arguments: list[str]) -> "NoReturn":
@@ -132,4 +134,19 @@ def _start_django(home: str | None) -> None:
         os.environ["TEAMLORE_HOME"] = home
     if not env.text("DATABASE_URL") and not env.database_file().exists():
         raise UserError(f"There is no database in {env.data_directory()}.")
+    for name in _UNUSED_BY_HOOKS:
+        _import_on_first_use(name)
     start(prepare=False)
+
+
+def _import_on_first_use(name: str) -> None:
+    def load(attribute: str) -> object:
+        if sys.modules.get(name) is stand_in:
+            del sys.modules[name]
+        return getattr(import_module(name), attribute)
+
+    from importlib import import_module
+
+    stand_in = type(sys)(name)
+    vars(stand_in)["__getattr__"] = load
+    sys.modules.setdefault(name, stand_in)

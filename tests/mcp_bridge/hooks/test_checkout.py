@@ -1,12 +1,16 @@
 """Which files an event concerns. Their names are all that a team server gets of a tool call."""
 
+import json
 import time
 
 import pytest
 
+from ingestion.git import find_worktree
 from mcp_bridge.clients import CLIENTS
 from mcp_bridge.hooks.checkout import placements
 from mcp_bridge.hooks.payloads import read_event
+from mcp_bridge.hooks.remote import RemoteKnowledge
+from mcp_bridge.team_server import TeamServer
 from tests.mcp_bridge.laptop import shop
 
 
@@ -104,3 +108,23 @@ def test_a_file_keeps_its_old_name_after_a_plain_move(repo, new):
     repo.write({"pay/client.py": None, "pay/refund.py": None, new: lines + "x\n", "new.py": "y\n"})
     assert placed(repo, f"cat {new}")[0].paths == (new, "pay/client.py")
     assert placed(repo, "cat new.py")[0].paths == ("new.py",)
+
+
+def test_a_server_gets_no_name_or_prompt_until_it_confirms_the_checkout(repo, tmp_path):
+    sent, status = [], 404
+
+    class Server(TeamServer):
+        def send(self, method, path, body, timeout):
+            sent.append(json.dumps(body))
+            return status, {"text": ""}
+
+    [event] = placed(repo, "cat pay/client.py")
+    knowledge = RemoteKnowledge(Server("http://127.0.0.1", "token"), tmp_path / "state")
+    worktree = find_worktree(repo.path)
+    for each in (event, event._replace(prompt="Mend the client")):
+        assert knowledge.ask(worktree, each, "", 0) is None
+    assert not any(word in body for body in sent for word in ("client.py", "Mend", str(repo.path)))
+    sent[:], status = [], 200
+    for _ in range(2):
+        knowledge.ask(worktree, event, "", 0)
+    assert ["client.py" in body for body in sent] == [False, True, True]

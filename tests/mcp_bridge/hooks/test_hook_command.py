@@ -151,4 +151,4 @@ def test_a_team_server_answers_a_hook_that_has_no_django_or_database(world, sess
         assert hook(teammate, payload, *arguments, env={"TEAMLORE_TOKEN": "wrong"}) == ""
         assert CHARGE in hook(teammate, payload, *arguments, env=env)
         assert hook(teammate, payload, *arguments, env=env) == ""
-    assert not teammate.home.exists()
+    assert [each.name for each in teammate.home.iterdir()] == ["hooks"]
