@@ -8,6 +8,7 @@ import json
 import re
 import shutil
 from functools import lru_cache
+from itertools import accumulate
 from pathlib import Path
 
 import tantivy
@@ -21,10 +22,12 @@ from ingestion.models.history import index_root, remove_unused_indexes
 from proposals.models import ErasedText
 
 # Raise this when the fields or the terms change.
-_FORMAT = 2
+_FORMAT = 3
 _WRITER_BYTES = 64_000_000
 # As in "Jinja2" or "utf8", which people also search for without the number.
 _NUMBERED = re.compile(r"\b([^\W\d]{2,})\d{1,3}\b")
+# Words would cut "2.0.1" into numbers that most commits have.
+VERSION = re.compile(r"(?:\b[vV])?(?<!\d)(\d+(?:\.\d+){1,5})")
 
 
 def _schema() -> tantivy.Schema:
@@ -108,5 +111,7 @@ def _document(commit: str, categories: str, subject: str, body: str, worth: int)
 
 def _words(text: str) -> str:
     words = " ".join(terms(text))
+    unnumbered = terms(" ".join(_NUMBERED.findall(words)))
+    versions = (accumulate(found.split("."), "{}.{}".format) for found in VERSION.findall(text))
     # At the end, where they break no phrase.
-    return " ".join([words, *terms(" ".join(_NUMBERED.findall(words)))])
+    return " ".join([words, *unnumbered, *(v for starts in versions for v in starts if "." in v)])

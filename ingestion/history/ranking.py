@@ -3,7 +3,7 @@
 from tantivy import Occur, Query
 
 from contexts.words import search_terms, terms
-from ingestion.history.index import SCHEMA, searcher_of
+from ingestion.history.index import SCHEMA, VERSION, searcher_of
 from ingestion.models import History
 from ingestion.models.history import Worth
 
@@ -15,7 +15,8 @@ _WORTH_BONUS = {Worth.PLAIN: 3.0, Worth.DESCRIBED: 3.5, Worth.EXPLAINED: 4.0}
 
 def ranked_hashes(history: History, text: str, limit: int, category: str) -> tuple[list[str], int]:
     """The best, and how many there are. Those with every word come before those with half."""
-    words, wanted = terms(text)[:_MAX_TERMS], search_terms(text)[:_MAX_TERMS]
+    words = terms(text)[:_MAX_TERMS]
+    wanted = [*VERSION.findall(text), *search_terms(VERSION.sub(" ", text))][:_MAX_TERMS]
     searcher = searcher_of(history)
     found: list[str] = []
     for required in sorted({len(wanted), (len(wanted) + 1) // 2}, reverse=True):

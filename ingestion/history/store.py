@@ -11,8 +11,8 @@ from django.db.models import Max
 
 from ingestion.git import Commit, Snapshot
 from ingestion.history import tables
-from ingestion.history.reverted import mark_reverted
 from ingestion.history.rows import ChangeRow, CommitRow, RowMaker, Rows
+from ingestion.miners.reverts import LogEntry, find_reverts
 from ingestion.models import FileChange, History, StoredCommit
 from proposals.erased_text import Scrubber
 
@@ -133,7 +133,16 @@ def _write(history: History, update: _Update) -> None:
     if update.authors:
         _rename_authors(history, update.authors)
     if reverts_changed:
-        mark_reverted(history)
+        _mark_reverted(history)
+
+
+def _mark_reverted(history: History) -> None:
+    """Mark the stored commits that a later one undid."""
+    rows = history.commits.order_by("-position").values_list(*LogEntry._fields)
+    reverted_by = find_reverts([LogEntry(*row) for row in rows]).reverted_by
+    marked = dict(history.commits.exclude(reverted_by="").values_list("hash", "reverted_by"))
+    for hash_, _ in marked.items() ^ reverted_by.items():
+        history.commits.filter(hash=hash_).update(reverted_by=reverted_by.get(hash_, ""))
 
 
 def _stored(history: History, added: list[Rows]) -> set[str]:

@@ -227,6 +227,14 @@ def test_a_name_is_found_without_its_number(repo, found):
     assert found("search", "utf8") == []
 
 
+def test_a_version_is_one_word(repo, found):
+    for subject in ("Release v2.0.1", "Require click 2.0", "Bump 0.2 to 12.0", "Retry 2 times"):
+        repo.commit(message=subject)
+
+    assert sorted(found("search", "2.0")) == ["Release v2.0.1", "Require click 2.0"]
+    assert found("search", "2.0.1") == found("search", "v2.0.1") == ["Release v2.0.1"]
+
+
 def test_without_the_index_library_every_word_is_required(repo, found, monkeypatch, data_dir):
     monkeypatch.setitem(sys.modules, "tantivy", None)
     repo.commit(message="Fix the Memory leak")
