@@ -4,6 +4,8 @@ import logging
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
+from django.conf import settings
+from django.core.exceptions import TooManyFieldsSent
 from django.db import InterfaceError, OperationalError
 from django.urls import URLPattern, path
 from rest_framework import exceptions
@@ -97,6 +99,9 @@ class Endpoint(APIView):
             return Response({exc.field: [exc.problem]}, exc.http_status)
         if isinstance(exc, UserError):
             return Response({"detail": str(exc)}, exc.http_status)
+        if isinstance(exc, TooManyFieldsSent):
+            most = settings.DATA_UPLOAD_MAX_NUMBER_FIELDS
+            return Response({"detail": f"A form or query has at most {most:,} fields."}, 400)
         if isinstance(exc, OperationalError | InterfaceError):
             logger.error("The database did not answer: %s", exc)
             return Response({"detail": DATABASE_DOWN}, 503)

@@ -16,7 +16,7 @@ from contexts.serialization import context_json
 from contexts.values import content_json, stored_content
 from memory_site import erasure
 from memory_site.api.base import Endpoint, route
-from memory_site.api.fields import read_body, read_content, read_options, with_notice
+from memory_site.api.fields import read_content, read_fields, with_notice
 from memory_site.api.lists import (
     EVERY,
     AnyCaseChoice,
@@ -36,6 +36,7 @@ from memory_site.api.schemas import (
 from memory_site.scopes import absolute_paths
 from proposals.changes import request_change
 from proposals.models import Action, Origin
+from proposals.moving import move_context
 from proposals.serialization import proposal_json
 
 
@@ -51,6 +52,9 @@ class NewContextSerializer(ContentSerializer):
 class ContextEditSerializer(EditsSerializer):
     status = AnyCaseChoice(Status.values, required=False, help_text="Retire or reactivate it.")
     revision = optional_id("The revision that you read. If there is a later one, 409.")
+    repo = optional_text(
+        max_length=500, allow_null=True, help_text="Move it there; null is the whole organization."
+    )
 
 
 class RevisionSerializer(s.Serializer):
@@ -72,7 +76,7 @@ class ContextList(ListEndpoint):
             rows = repository.contexts.all()
         else:
             rows = Context.objects.filter(organization=self.actor.organization, repository=None)
-        filters = read_options(ContextFilters, request.query_params)
+        filters = self.filters(ContextFilters)
         if (status := filters["status"]) != EVERY:
             rows = rows.filter(status=status)
         rows, text = filter_statements(rows, filters), filters.get("q")
@@ -84,7 +88,7 @@ class ContextList(ListEndpoint):
         """Create an active context. This takes the right to review; others submit a proposal."""
         repository = self.repository_or_none(repo_id)
         self.actor.require_on(repository, Right.REVIEW)
-        read_body(NewContextSerializer, self.body)
+        read_fields(NewContextSerializer, self.body)
         content = read_content(self.body, None, absolute_paths(self.actor, repository))
         context = services.create_context(self.actor, repository, content)
         return Response(with_notice(context_json(context), self.body), 201)
@@ -106,11 +110,16 @@ class ContextDetail(Endpoint):
     def patch(self, request: Request, context_id: int) -> Response:
         """Edit a context. Fields that are left out stay as they are."""
         context = services.lock_context(self.actor, context_id)
-        options = read_body(ContextEditSerializer, self.body)
+        options = read_fields(ContextEditSerializer, self.body)
         content = read_content(
             self.body, context.content, absolute_paths(self.actor, context.repository)
         )
         context = services.edit_context(self.actor, context_id, content, options.get("revision"))
+        here = context.repository and context.repository.name
+        # Another context's reply may be sent as a pattern, and says nothing of this one's place.
+        is_own = self.body.get("id", context_id) == context_id
+        if is_own and (name := options.get("repo", "")) not in ("", here):
+            context = move_context(self.actor, context_id, name and self.repository(name))
         status = options.get("status") or context.status
         if status == Status.RETIRED:
             context = services.retire_context(self.actor, context_id)
@@ -134,7 +143,7 @@ class Retire(Endpoint):
     @extend_schema(request=ReasonSerializer, responses=ContextSerializer)
     def put(self, request: Request, context_id: int) -> Response:
         """Stop serving a context. It stays in the history."""
-        reason = clean_text(read_body(ReasonSerializer, self.body).get("reason") or "")
+        reason = clean_text(read_fields(ReasonSerializer, self.body).get("reason") or "")
         context = services.retire_context(self.actor, context_id, reason)
         return Response(with_notice(context_json(context), self.body))
 
@@ -144,7 +153,7 @@ class Flag(Endpoint):
     @extend_schema(request=ReasonSerializer, responses={201: ProposalSerializer})
     def post(self, request: Request, context_id: int) -> Response:
         """Ask the reviewers to check a context again, giving the reason."""
-        reason = read_body(ReasonSerializer, self.body).get("reason") or ""
+        reason = read_fields(ReasonSerializer, self.body).get("reason") or ""
         proposal = request_change(
             self.actor, context_id, Action.RECHECK, reason, origin=Origin.PERSON
         )

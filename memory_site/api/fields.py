@@ -19,32 +19,29 @@ _STAND_INS = {"kind": "decision", "summary": "-"}
 _MOST_ERRORS = 20
 
 
-def read_options(shape: type[Serializer], data: Mapping[str, Any]) -> dict[str, Any]:
-    """The validated fields of `shape`, other than content."""
-    serializer = shape(data=data)
+def read_fields(shape: type[Serializer], given: Mapping[str, Any]) -> dict[str, Any]:
+    """The validated fields of a body or a query, other than content.
+
+    A mistyped name is refused, since ignoring it would lose its value.
+    """
+    known = shape().fields
+    # A reply, known by its id, may be sent back as it came.
+    ignored = _FOR_DRF | _OF_A_REPLY if "id" in given else _FOR_DRF
+    if unknown := [name for name in given if name not in known and name not in ignored]:
+        problem = f"is not a field here. Use: {', '.join(known)}"
+        raise ValidationError({shorten(name, 40): [problem] for name in unknown[:_MOST_ERRORS]})
+    if not isinstance(given, QueryDict):
+        # As in content, null is the same as absent and one value will do for a list.
+        given = {
+            name: [value] if isinstance(field, ListField) and type(value) in (str, int) else value
+            for name, field in known.items()
+            if name in given and ((value := given[name]) is not None or field.allow_null)
+        }
+    serializer = shape(data=given)
     for name in CONTENT_FIELDS if issubclass(shape, ContentSerializer) else ():
         del serializer.fields[name]
     serializer.is_valid(raise_exception=True)
     return serializer.validated_data
-
-
-def read_body(shape: type[Serializer], body: Mapping[str, Any]) -> dict[str, Any]:
-    """As `read_options`. A mistyped name is refused, since ignoring it would lose its value."""
-    known = shape().fields
-    # A reply, known by its id, may be sent back as it came.
-    ignored = _FOR_DRF | _OF_A_REPLY if "id" in body else _FOR_DRF
-    if unknown := [name for name in body if name not in known and name not in ignored]:
-        problem = f"is not a field here. Use: {', '.join(known)}"
-        raise ValidationError({shorten(name, 40): [problem] for name in unknown[:_MOST_ERRORS]})
-    if isinstance(body, QueryDict):
-        return read_options(shape, body)
-    # As in content, null is the same as absent and one value will do for a list.
-    given = {
-        name: [value] if isinstance(field, ListField) and isinstance(value, str | int) else value
-        for name, field in known.items()
-        if name in body and ((value := body[name]) is not None or field.allow_null)
-    }
-    return read_options(shape, given)
 
 
 def with_notice(reply: dict[str, Any], body: Mapping[str, Any]) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from contexts.errors import Invalid
 from contexts.models import Context
 from contexts.serialization import context_json
 from memory_site.api.base import Endpoint, route
-from memory_site.api.fields import read_body
+from memory_site.api.fields import read_fields
 from memory_site.api.schemas import ContextSerializer, ProposalSerializer
 from proposals.lessons import MAX_LESSONS, Outcome, parse_lesson, submit_lessons
 from proposals.models import Proposal
@@ -48,7 +48,7 @@ class Lessons(Endpoint):
         """Submit what `teamlore learn` found. A run's best 25 are pending; the rest wait."""
         repository = self.repository(repo_id)
         self.actor.require(Right.PROPOSE)
-        options, lessons = read_body(LessonsSerializer, self.body), []
+        options, lessons = read_fields(LessonsSerializer, self.body), []
         for number, row in enumerate(options["lessons"], 1):
             try:
                 lessons.append(parse_lesson(row))

@@ -10,6 +10,7 @@ from rest_framework.response import Response
 
 from contexts.filters import tagged
 from memory_site.api.base import Endpoint
+from memory_site.api.fields import read_fields
 from memory_site.api.schemas import KINDS, optional_text
 
 Rows = TypeVar("Rows", bound=QuerySet[Any])
@@ -24,6 +25,12 @@ class Pages(PageNumberPagination):
 
 class ListEndpoint(Endpoint):
     pagination_class = Pages
+
+    def filters(self, shape: type[s.Serializer]) -> dict[str, Any]:
+        asked = self.request.query_params.copy()
+        for name in (Pages.page_query_param, Pages.page_size_query_param):
+            asked.pop(name, None)
+        return read_fields(shape, asked)
 
     def page_of(self, rows: QuerySet[Any], render: Callable[[Any], object]) -> Response:
         # The browsable pages look for this attribute.

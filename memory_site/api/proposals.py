@@ -10,7 +10,7 @@ from contexts.serialization import context_json
 from contexts.values import MAX_QUOTE, content_json
 from memory_site import erasure
 from memory_site.api.base import Endpoint, route
-from memory_site.api.fields import read_body, read_content, read_options, with_notice
+from memory_site.api.fields import read_content, read_fields, with_notice
 from memory_site.api.lists import (
     EVERY,
     AnyCaseChoice,
@@ -113,7 +113,7 @@ class ProposalList(ListEndpoint):
     )
     def get(self, request: Request) -> Response:
         """List proposals across every repository that you can see, best first."""
-        filters = read_options(ProposalFilters, request.query_params)
+        filters = self.filters(ProposalFilters)
         rows = Proposal.objects.visible_to(self.actor)
         if name := filters.get("repo"):
             rows = rows.filter(repository=self.repository(name))
@@ -130,7 +130,7 @@ class ProposalList(ListEndpoint):
     def post(self, request: Request) -> Response:
         """Submit a proposal. If one says the same, 200 with it; if a context does, 409."""
         self.actor.require(Right.PROPOSE)
-        options = read_body(SubmissionSerializer, self.body)
+        options = read_fields(SubmissionSerializer, self.body)
         name = options.get("repo", "")
         repository = None if name is None else self.repository(name)
         content = read_content(self.body, None, absolute_paths(self.actor, repository))
@@ -171,7 +171,7 @@ class Approve(Endpoint):
         """Approve a proposal, with any edits, and get the context that results."""
         proposal = review.find_proposal(self.actor, proposal_id)
         self.actor.require_on(proposal.repository, Right.REVIEW)
-        options = read_body(ApprovalSerializer, self.body)
+        options = read_fields(ApprovalSerializer, self.body)
         from_root = absolute_paths(self.actor, proposal.repository)
         edited = content_json(read_content(self.body, proposal.content, from_root))
         edits = {name: edited[name] for name in edited if self.body.get(name) is not None}
@@ -184,7 +184,7 @@ class Reject(Endpoint):
     @extend_schema(request=RejectionSerializer, responses=ProposalSerializer)
     def put(self, request: Request, proposal_id: int) -> Response:
         """Reject a proposal. It is not proposed again."""
-        options = read_body(RejectionSerializer, self.body)
+        options = read_fields(RejectionSerializer, self.body)
         reason, version = options.get("reason") or "", options.get("version")
         proposal = review.reject_proposal(self.actor, proposal_id, reason, version)
         return Response(with_notice(proposal_json(proposal), self.body))
@@ -195,7 +195,7 @@ class Undo(Endpoint):
     @extend_schema(request=UndoSerializer, responses=ProposalSerializer)
     def put(self, request: Request, proposal_id: int) -> Response:
         """Take an approval or rejection back, and return the proposal to the queue."""
-        decided_at = read_body(UndoSerializer, self.body).get("reviewed_at")
+        decided_at = read_fields(UndoSerializer, self.body).get("reviewed_at")
         return Response(proposal_json(review.undo_decision(self.actor, proposal_id, decided_at)))
 
 

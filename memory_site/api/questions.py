@@ -15,7 +15,7 @@ from ingestion.repositories.locate import Located
 from mcp_bridge.answers import answer_query, matcher_version, matching_rules
 from mcp_bridge.tools.history import MAX_LIMIT
 from memory_site.api.base import Endpoint, route
-from memory_site.api.fields import read_body
+from memory_site.api.fields import read_fields
 from memory_site.api.lists import AnyCaseChoice
 from memory_site.api.schemas import ContextSerializer, optional_text
 
@@ -61,12 +61,12 @@ class GetContext(Endpoint):
     @extend_schema(parameters=[QuestionParameters], responses=AnswerSerializer)
     def get(self, request: Request) -> Response:
         """Get the approved contexts that apply to some code or task, best first."""
-        return self._answer(read_body(QuestionParameters, request.query_params))
+        return self._answer(read_fields(QuestionParameters, request.query_params))
 
     @extend_schema(request=QuestionSerializer, responses=AnswerSerializer)
     def post(self, request: Request) -> Response:
         """The same, for more paths than a URL can hold. It changes nothing."""
-        return self._answer(read_body(QuestionSerializer, self.body))
+        return self._answer(read_fields(QuestionSerializer, self.body))
 
     def _answer(self, asked: Mapping[str, Any]) -> Response:
         query = Query(
@@ -95,7 +95,7 @@ class MatchingRules(Endpoint):
 
         Its form is private to `teamlore`. Only `version` is sent if the caller has it already.
         """
-        asked = read_body(MatchingParameters, request.query_params)
+        asked = read_fields(MatchingParameters, request.query_params)
         repository = self.repository(asked.get("repo", ""))
         version = matcher_version(self.actor, repository)
         is_current = asked.get("have", "") == version
@@ -109,7 +109,7 @@ class History(Endpoint):
     def get(self, request: Request, repo_id: int) -> Response:
         """Summarise or search the commit history. Its text has not been reviewed."""
         repository = self.repository(repo_id)
-        asked = read_body(HistoryParameters, request.query_params)
+        asked = read_fields(HistoryParameters, request.query_params)
         query, files = asked.get("query", ""), asked["files"]
         action = asked.get("action") or ("search" if query else "files" if files else "summary")
         history = repository_history(repository)

@@ -13,7 +13,7 @@ from ingestion.repositories.connect import connect_from_page
 from ingestion.repositories.registry import disconnect_repository
 from ingestion.scan_runs.schedule import request_scan
 from memory_site.api.base import Endpoint, route
-from memory_site.api.fields import read_body, read_options
+from memory_site.api.fields import read_fields
 from memory_site.api.lists import ListEndpoint
 from memory_site.api.schemas import optional_text
 
@@ -82,7 +82,7 @@ class RepositoryList(ListEndpoint):
     def get(self, request: Request) -> Response:
         """List the repositories that you can see."""
         rows = Repository.objects.visible_to(self.actor).select_related("scan").order_by("name")
-        if name := read_options(RepositoryFilters, request.query_params).get("name"):
+        if name := self.filters(RepositoryFilters).get("name"):
             rows = rows.filter(pk=self.repository(name).pk)
         return self.page_of(rows, repository_json)
 
@@ -90,7 +90,7 @@ class RepositoryList(ListEndpoint):
     def post(self, request: Request) -> Response:
         """Connect a repository. Its first scan follows; `scan` says how that goes."""
         self.actor.require_on(None, Right.MANAGE)
-        fields = read_body(ConnectionSerializer, self.body)
+        fields = read_fields(ConnectionSerializer, self.body)
         try:
             repository = connect_from_page(self.actor, fields.pop("url"), **fields)
         except Invalid as error:
@@ -119,5 +119,5 @@ class Rescan(Endpoint):
         """Ask for a scan. It runs in the background."""
         repository = self.repository(repo_id)
         self.actor.require(Right.REVIEW)
-        request_scan(repository, **read_body(RescanSerializer, self.body))
+        request_scan(repository, **read_fields(RescanSerializer, self.body))
         return Response(repository_json(repository), 202)

@@ -177,3 +177,21 @@ def test_callers_and_checks_are_edited_like_any_field(api, owner, repository):
     assert api(owner).patch(route, {"checks": [{"type": "keep"}]}).json().keys() == {"checks"}
     cleared = api(owner).patch(route, {"scope_callers": False, "checks": []}).json()
     assert (cleared["scope_callers"], cleared["checks"]) == (False, [])
+
+
+def test_an_edited_repo_moves_the_context_whose_reply_it_is(api, owner, repository):
+    client, (one, other) = api(owner), (make_context(owner, repository, each) for each in "AB")
+    reply = client.get(f"contexts/{one.pk}").data | {"repo": None}
+    assert client.put(f"contexts/{one.pk}", reply).data["repo"] is None
+    assert client.put(f"contexts/{other.pk}", reply).data["repo"] == repository.name
+    assert client.patch(f"contexts/{one.pk}", {"why": "It stays"}).data["repo"] is None
+    moved = client.patch(f"contexts/{one.pk}", {"repo": repository.pk})
+    assert moved.data["repo"] == repository.name
+
+
+@pytest.mark.parametrize("route", ["org/contexts", "proposals", "repos"])
+def test_a_mistyped_filter_does_not_list_everything(api, owner, route):
+    client = api(owner)
+    assert client.get(f"{route}?page=1&page_size=5&format=json").status_code == 200
+    assert list(client.get(f"{route}?stauts=active").json()) == ["stauts"]
+    assert "1,000 fields" in client.get(f"{route}?{'q=a&' * 1001}").json()["detail"]
