@@ -13,7 +13,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-# Heads a chain that starts at a local variable of unknown type.
+# Heads a chain that starts at a local variable of unknown type. Within a chain, it goes before
+# the name of the variable that holds what came before, in case that type cannot be found.
 UNKNOWN = "?"
 NAME = r"[^\W\d][\w$]*+"
 _ARGUMENTS = r"\((?:[^()]++|\((?:[^()]++|\([^()]*+\))*+\))*+\)|\[[^\[\]]*+\]"
@@ -129,7 +130,8 @@ class _Locals:
             return [chain]
         types = self.types.get(head, ()) if head not in within and len(within) < 3 else ()
         outer = [each for type_ in types for each in self.expand(type_, (*within, head))]
-        return [f"{each}{dot}{rest}" for each in outer[:_MOST_TYPES] or [f"{UNKNOWN}.{head}"]]
+        named = [f"{each}.{UNKNOWN}{head}" if dot else each for each in outer[:_MOST_TYPES]]
+        return [f"{each}{dot}{rest}" for each in named or [f"{UNKNOWN}.{head}"]]
 
 
 def _read_block(syntax: Syntax, block: _Block, facts: Facts) -> Iterable[str]:

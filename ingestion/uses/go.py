@@ -17,6 +17,7 @@ _NOT_OF_NAME = re.compile(r"[/.]v\d+$|(?<=/)go-|[-.]go$")
 _WRAPPERS = r"(?:[*&]|\[\w*+\]|map\[[\w.]++\]|chan )*+"
 _TYPE = rf"{_WRAPPERS}(?P<value>{NAME}(?:\.{NAME})?)"
 _PARAMETERS = r"\((?:[^()]++|\([^()]*+\))*+\)"
+_SIGNATURE = rf"\A(?:func (?:{_PARAMETERS} )?|\s++)\w++(?:\[[^\]]*+\])?{_PARAMETERS} "
 
 
 def _strip(text: str, facts: Facts) -> str:
@@ -55,10 +56,9 @@ SYNTAX = Syntax(
         ),
     ),
     results=(
-        re.compile(
-            rf"\A(?:func (?:{_PARAMETERS} )?|\s++)\w++(?:\[[^\]]*+\])?{_PARAMETERS} "
-            rf"(?:\((?:\w++ )?)?{_TYPE}"
-        ),
+        re.compile(rf"{_SIGNATURE}(?:\((?:\w++ )?)?{_TYPE}"),
+        # Which of two results a variable takes is not noted, so it has the members of both.
+        re.compile(rf"{_SIGNATURE}\([^,()]++, (?:\w++ )?(?!error\b|bool\b){_TYPE}"),
         re.compile(rf"\Atype \w++ (?:= )?(?!struct|interface){_TYPE}"),
     ),
     embedded=re.compile(rf"\n[ \t]++{_TYPE}[ ']*+(?=\n|\}})"),

@@ -19,8 +19,8 @@ _IMPORT = re.compile(
     rf"\s*+from\s*+{_MODULE}"
 )
 _REQUIRE = re.compile(
-    rf"(?:const|let|var|import)\s++([\w$]++|{_LIST})\s*+=\s*+(?:await\s++)?(?:require|import)"
-    rf"\({_MODULE}\)(?:\.([\w$]++))?"
+    rf"(?:(?:const|let|var|import)\s|,)\s*+([\w$]++|{_LIST})\s*+=\s*+(?:await\s++)?"
+    rf"(?:require|import)\({_MODULE}\)(?:\.([\w$]++))?"
 )
 _REQUIRE_ALL = re.compile(rf"(?:module\.exports\s*+=\s*+|\.\.\.)require\({_MODULE}\)")
 _EXPORT_LIST = re.compile(r"(?:export\s*+(?:type\s*+)?|module\.exports\s*+=\s*+)(\{[\w$\s,:]*+\})")

@@ -63,7 +63,9 @@ SYNTAX = Syntax(
     ),
     declared=re.compile(rf"(?:^|,)[\s*(]*+({NAME})(?=\s*+(?:[,:=)]|$))"),
     bindings=(
-        re.compile(rf"(?:^|[\s(,])(?P<own>self\.)?(?P<name>{NAME})(?:: {_TYPE}| :?= {_VALUE})"),
+        re.compile(
+            rf"(?:^|[\s(,])(?P<own>self\.|cls\.)?(?P<name>{NAME})(?:: {_TYPE}| :?= {_VALUE})"
+        ),
         re.compile(rf"for (?P<name>{NAME}) in {_VALUE}"),
         re.compile(rf"with {_VALUE}[^\n:]{{0,200}}? as (?P<name>{NAME})"),
     ),

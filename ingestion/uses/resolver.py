@@ -49,8 +49,9 @@ class Resolver:
         meanings = [] if head == UNKNOWN else self._visible(path, head)
         yield meanings
         for member in members:
-            meanings = [each for owner in meanings for each in self._member(owner, member)]
-            meanings = meanings[:_MOST_MEANINGS]
+            if not member.startswith(UNKNOWN):
+                meanings = [each for owner in meanings for each in self._member(owner, member)]
+                meanings = meanings[:_MOST_MEANINGS]
             yield meanings
 
     def resolve(self, path: str, chain: str) -> list[Meaning]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from contexts.scope import covers, same_symbol, symbol_parts
-from ingestion.uses.facts import Facts
+from ingestion.uses.facts import UNKNOWN, Facts
 from ingestion.uses.languages import FOLLOWED, GO, JAVASCRIPT, language_of
 from ingestion.uses.modules import ImportRoots, SourceTree
 from ingestion.uses.resolver import Definition, External, Meaning, Resolver
@@ -92,11 +92,10 @@ class Targets:
             for n, meanings in enumerate(resolver.steps(path, ".".join(names[:count]))):
                 for meaning in meanings:
                     yield from self._meant_by(meaning)
-                if not meanings and n in named:
-                    receiver = names[n - 1] if n else ""
-                    for target in self._by_name[names[n]]:
-                        if _is_likely(target, receiver, resolver, path):
-                            yield target
+                if n in named and all(isinstance(meaning, External) for meaning in meanings):
+                    guess = _is_fetched if meanings else _is_likely
+                    namesakes = self._by_name[names[n]]
+                    yield from (t for t in namesakes if guess(t, names[:n], resolver, path))
 
     def _meant_by(self, meaning: Meaning) -> Iterable[Target]:
         if isinstance(meaning, External):
@@ -117,8 +116,18 @@ class Targets:
                     yield target
 
 
-def _is_likely(target: Target, receiver: str, resolver: Resolver, path: str) -> bool:
-    """Whether a name is the target's, when the type of what it is taken from is unknown."""
+def _is_fetched(target: Target, before: list[str], resolver: Resolver, path: str) -> bool:
+    """Whether a library's method has given one of the target's type, as `User.objects.get` does."""
+    if target.owner not in before:
+        return False
+    direct = ".".join([*before[: before.index(target.owner) + 1], target.name])
+    fits = _SEVERAL_WORDS.search(target.name) or _resembles(before[-1], target.owner)
+    return bool(fits) and any(map(target.is_meant_by, resolver.resolve(path, direct)))
+
+
+def _is_likely(target: Target, before: list[str], resolver: Resolver, path: str) -> bool:
+    """Whether a name is the target's, when the type of what comes `before` it is unknown."""
+    receiver = "".join(before[-1:])
     language, is_distinctive = language_of(path), bool(_SEVERAL_WORDS.search(target.name))
     if target.language != language or bool(receiver) != bool(target.owner):
         return False
@@ -140,7 +149,9 @@ def _is_likely(target: Target, receiver: str, resolver: Resolver, path: str) -> 
 
 def _resembles(variable: str, type_name: str) -> bool:
     """`client`, `payment_client` and `getClient` resemble `PaymentClient`."""
-    variable, type_name = variable.replace("_", "").lower(), type_name.replace("_", "").lower()
+    variable, type_name = (
+        n.lstrip(UNKNOWN).replace("_", "").lower() for n in (variable, type_name)
+    )
     return len(variable) > 2 and (variable.endswith(type_name) or type_name.endswith(variable))
 
 

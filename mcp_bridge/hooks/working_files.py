@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from contextlib import closing, suppress
 from functools import lru_cache
 
-from contexts.scope import covers
 from ingestion.git.blobs import BATCH, MAX_FILE_BYTES, BlobReader
 from ingestion.git.runner import GitError, decode_path
 from ingestion.git.uncommitted import head_commit, read_working_file, working_changes
@@ -16,7 +15,7 @@ from ingestion.git.worktree import Worktree
 def files_matching(worktree: Worktree, pattern: str) -> list[str]:
     """Without those that git ignores."""
     listed = worktree.git.run("ls-files", "-z", "--cached", "--others", "--exclude-standard")
-    return sorted({path for path in _paths(listed) if path and covers(pattern, path)})
+    return _covered(pattern, _paths(listed))
 
 
 def changed_since(worktree: Worktree, pattern: str, moment: float) -> list[str]:
@@ -30,7 +29,13 @@ def changed_since(worktree: Worktree, pattern: str, moment: float) -> list[str]:
         # A file that is moved keeps its time of modification.
         return max((status := nearest.lstat()).st_mtime, status.st_ctime) >= moment
 
-    return sorted(c.path for c in changes if covers(pattern, c.path) and is_recent(c.path))
+    return list(filter(is_recent, _covered(pattern, [change.path for change in changes])))
+
+
+def _covered(pattern: str, paths: list[str]) -> list[str]:
+    from contexts.scope import covers  # Slow to import, and few hooks need it.
+
+    return sorted({path for path in paths if path and covers(pattern, path)})
 
 
 def committed_names(worktree: Worktree, paths: Sequence[str]) -> list[str]:

@@ -148,6 +148,32 @@ def test_scripts(symbol, text, expected):
     assert uses(SCRIPTS, "web/a.tsx", text, symbol, "pay/src/") == expected
 
 
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("user = User.objects.get(pk=1)\n    user.ban()", True),
+        ("user = cache.pop(1)\n    user.ban()", True),
+        ("User.objects.filter(a=1).ban()", False),
+        ("ip = cache.pop(1)\n    ip.ban()", False),
+        ("user = orm.User.objects.get()\n    user.ban()", False),
+    ],
+)
+def test_a_variables_name_counts_where_its_value_has_no_known_type(body, expected):
+    files = {"m.py": "import orm\ncache = {}\nclass User(orm.Model):\n    def ban(self): ...\n"}
+    text = f"import orm\nfrom m import User, cache\ndef f():\n    {body}"
+    assert (
+        uses(files, "a.py", text, "User.ban", "m.py", owner="User", language="python") == expected
+    )
+
+
+def test_a_list_of_requires_and_a_second_result_are_followed():
+    text = "const os = require('os'),\n  flags = require('./flags');\nf(flags.OEM);"
+    assert uses({"flags.js": "module.exports.OEM = 1;\n"}, "a.js", text, "OEM", "flags.js")
+    store = "package p\ntype DB struct {}\nfunc (d *DB) Drop() {}\nfunc New() (*Conf, *DB) {}\n"
+    text = "package p\nfunc f() {\n\t_, x := New()\n\tx.Drop()\n}\n"
+    assert uses({"db.go": store}, "a.go", text, "DB.Drop", "db.go")
+
+
 def test_a_components_markup_counts():
     text = "<template><a @click=\"undo()\">it's</a></template>\n<script>\nimport { undo } from '@acme/pay'\n</script>"  # noqa: E501
     assert uses(SCRIPTS, "web/a.vue", text, "refund", "pay/src/")
