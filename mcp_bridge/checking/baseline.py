@@ -2,21 +2,24 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import cache, partial
+from pathlib import Path
 from typing import NamedTuple
 
 from contexts.checks.texts import ChangedFile
-from ingestion.git.runner import decode_file
+from ingestion.git.runner import decode_file, decode_text
 from ingestion.git.uncommitted import head_commit, read_working_file, working_changes
 from ingestion.git.worktree import Worktree
 from mcp_bridge.checking.committed import committed_files
 from mcp_bridge.checking.state import SessionStore
+from mcp_bridge.hooks.working_files import committed_names
 
 # Past this, uncommitted files are not copied, and patterns are not looked for in them.
 MAX_COPIED_BYTES = 50_000_000
 ABSENT, UNKNOWN = "absent", "unknown"
-_OWN_COMMITS = (b"commit:", b"commit (amend)")
+_OWN_COMMITS = ("commit:", "commit (amend)")
 
 
 class Baseline(NamedTuple):
@@ -60,8 +63,12 @@ class Checkout:
         changed = self.paths_changed_since(baseline.commit) | baseline.uncommitted.keys()
         return sorted(file for file in changed if file.startswith(f"{path}/")) or [path]
 
-    def _change(self, path: str, version: str) -> ChangedFile:
-        return ChangedFile(path, partial(self.read, version), partial(self._read_now, path))
+    def _change(self, path: str, version: str, old_path: str | None) -> ChangedFile:
+        before, now = partial(self.read, version), partial(self._read_now, path)
+        return ChangedFile(path, before, now, old_path)
+
+    def old_names(self, paths: Sequence[str]) -> dict[str, str]:
+        return committed_names(self._worktree, paths)
 
     def differs(self, path: str, version: str) -> bool:
         if version == UNKNOWN:
@@ -82,15 +89,23 @@ class Checkout:
         log = self._worktree.git_dir / "logs" / "HEAD"
         return log.stat().st_size if log.is_file() else 0
 
-    def commit_brought_in(self, reflog_size: int) -> str:
-        """Where the last pull, merge or switch since then left HEAD. Empty if there was none."""
-        if self.reflog_size() <= reflog_size:
-            return ""
-        with (self._worktree.git_dir / "logs" / "HEAD").open("rb") as log:
-            log.seek(reflog_size)
-            entries = [line.partition(b"\t") for line in log]
-        moves = (e.split()[:2] for e, _, action in entries if not action.startswith(_OWN_COMMITS))
-        return next(reversed([m[1].decode() for m in moves if m[1:] and m[0] != m[1]]), "")
+    def stashes(self) -> list[str]:
+        return [new for _, new, _ in _entries(self._worktree.common_dir / "logs/refs/stash")]
+
+    def brought_in(self, reflog_size: int, stashes: Sequence[str]) -> list[str]:
+        """Commits whose lines git has put into the files since its logs were like that.
+
+        They are the last pull or switch, a merge that is under way, and stashes that were popped.
+        """
+        git_dir = self._worktree.git_dir
+        moves = [
+            new
+            for old, new, action in _entries(git_dir / "logs/HEAD", reflog_size)
+            if old != new and not action.startswith(_OWN_COMMITS)
+        ]
+        heads = filter(Path.is_file, (git_dir / "MERGE_HEAD", git_dir / "CHERRY_PICK_HEAD"))
+        merging = [commit for file in heads for commit in file.read_text().split()]
+        return [*moves[-1:], *merging, *set(stashes).difference(self.stashes())]
 
     def exists(self, path: str) -> bool:
         return os.path.lexists(self._worktree.root / path)
@@ -106,3 +121,10 @@ class Checkout:
             return self._committed.text(version)
         content = b"" if version == ABSENT else self._store.copy(version)
         return None if content is None else decode_file(content)
+
+
+def _entries(log: Path, start: int = 0) -> Iterator[tuple[str, str, str]]:
+    """Of a reflog: the commit before, the one after, and what was done."""
+    with suppress(FileNotFoundError), log.open("rb") as stream:
+        stream.seek(start)
+        yield from re.findall(r"(?m)^(\w+) (\w+) [^\t\n]*\t?(.*)", decode_text(stream.read()))

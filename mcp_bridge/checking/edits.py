@@ -18,9 +18,13 @@ class State(TypedDict):
     # When the session began, and when its latest turn did.
     start: Baseline
     turn: Baseline
+    # What git's logs held when it began: the size of HEAD's, and the stashes.
     reflog_size: int
+    stashes: list[str]
     # For each file that it edited: the version before the first edit.
     edited: dict[str, str]
+    # For those of them that were moved: the name that checks still know them by.
+    old_names: dict[str, str]
     # The keys of violations that it was told after an edit, and at the end of a turn.
     told: list[str]
     handed_back: list[str]
@@ -43,7 +47,9 @@ class Edits:
                 start=start,
                 turn=start,
                 reflog_size=checkout.reflog_size(),
+                stashes=checkout.stashes(),
                 edited={},
+                old_names={},
                 told=[],
                 handed_back=[],
                 foreign=[],
@@ -59,9 +65,11 @@ class Edits:
             return
         state = self.state
         state["turn"] = self._checkout.baseline(self._is_watched, state["edited"])
+        found = self._violations(state["edited"])
+        self._forget_mended(found)
         state["foreign"] += [
             key
-            for key, violation in self._violations(state["edited"]).items()
+            for key, violation in found.items()
             if key not in state["told"] and violation.check.type != CheckType.TOGETHER
         ]
 
@@ -71,7 +79,8 @@ class Edits:
         paths = [file for path in paths for file in checkout.files_meant(path, state["turn"])]
         for path in paths:
             state["edited"].setdefault(path, state["turn"].version_of(path))
-        watched = [path for path in paths if self._index.covering(path)]
+        state["old_names"] |= checkout.old_names(paths)
+        watched = list(filter(self._is_checked, paths))
         # Most edits violate nothing even when taken alone, which needs no look at the rest.
         found = self._evaluate({path: state["edited"][path] for path in watched}, watched)
         if suspect := {v.path for key, v in found.items() if _is_new_after_edit(key, v, state)}:
@@ -92,6 +101,7 @@ class Edits:
     def end_of_turn(self, hand_back: bool) -> str:
         state = self.state
         found = self._violations(state["edited"])
+        self._forget_mended(found)
         new = {
             key: violation
             for key, violation in found.items()
@@ -102,12 +112,26 @@ class Edits:
         self._count(state["edited"], found, together=True)
         return violations_text(END_OF_TURN, list(new.values()))
 
+    def _forget_mended(self, found: Mapping[str, Violation]) -> None:
+        """One that comes back is new. One whose line was only reworded has been handed back."""
+        state = self.state
+        gone = Counter(key.split()[0] for key in state["handed_back"] if key not in found)
+        state["handed_back"] = [key for key in state["handed_back"] if key in found]
+        for key in found:
+            if key not in state["handed_back"] and gone[place := key.split()[0]]:
+                gone[place] -= 1
+                state["handed_back"].append(key)
+        state["told"] = [key for key in state["told"] if key in found]
+
+    def _is_checked(self, path: str) -> bool:
+        return any(map(self._index.covering, (path, self.state["old_names"].get(path, path))))
+
     def _is_watched(self, path: str) -> bool:
         return bool(self._index.covering(path)) or self._index.any_change_counts(path)
 
     def _violations(self, paths: Collection[str], ask_git: bool = True) -> dict[str, Violation]:
         """Those in `paths`, given all that has changed: code may have moved from another file."""
-        if not any(map(self._index.covering, paths)):
+        if not any(map(self._is_checked, paths)):
             return {}
         state, start = self.state, self.state["start"]
         changed = set(state["edited"])
@@ -116,14 +140,15 @@ class Edits:
             changed |= self._checkout.paths_changed_since(start.commit) | start.uncommitted.keys()
         versions = {path: state["edited"].get(path) or start.version_of(path) for path in changed}
         found = self._evaluate(versions, paths)
-        # A pull or a switch of branch brings in other people's lines.
-        if found and (commit := self._checkout.commit_brought_in(state["reflog_size"])):
-            changed = self._checkout.paths_changed_since(commit)
-            later = self._evaluate({path: f"{commit}:{path}" for path in changed}, paths)
-            places = {(v.rule.id, v.check, v.path, v.line) for v in later.values()}
-            found = {
-                k: v for k, v in found.items() if (v.rule.id, v.check, v.path, v.line) in places
-            }
+        # What it was told after its own edit stays its own, as through a rebase.
+        doubted = {key: v for key, v in found.items() if key not in state["told"]}
+        others = (
+            self._checkout.brought_in(state["reflog_size"], state["stashes"]) if doubted else ()
+        )
+        for commit in others:
+            theirs = {v.path: f"{commit}:{v.path}" for v in doubted.values()}
+            places = set(map(_place, self._evaluate(theirs, paths).values()))
+            found = {k: v for k, v in found.items() if k not in doubted or _place(v) in places}
         return found
 
     def _evaluate(
@@ -131,18 +156,28 @@ class Edits:
     ) -> dict[str, Violation]:
         """By a key that outlives edits elsewhere in the file."""
         checkout, edited = self._checkout, self.state["edited"]
+        old_names = {
+            path: old
+            for path, old in self.state["old_names"].items()
+            if path in versions and checkout.exists(path) and not checkout.exists(old)
+        }
+        versions = {path: v for path, v in versions.items() if path not in old_names.values()}
+        for path, old in old_names.items():
+            if checkout.read(versions[path]) == "":
+                versions[path] = edited.get(old) or self.state["turn"].version_of(old)
         # A file that was put back, or only saved again, must not pass as changed.
         changes = (
-            checkout.change(path, version)
+            checkout.change(path, version, old_names.get(path))
             for path, version in versions.items()
             if not self._index.any_change_counts(path)
+            or path in old_names
             or (version == UNKNOWN and path in edited)
             or checkout.differs(path, version)
         )
         found, repeats = {}, Counter[str]()
         for violation in Evaluation(self._index, changes, paths).all_violations:
-            what = ascii((_key_of(violation), violation.path)).encode()
-            key = digest(what + without_layout(violation.text.encode()))
+            place = digest(ascii((_key_of(violation), violation.path)).encode())
+            key = f"{place} {digest(without_layout(violation.text.encode()))}"
             repeats[key] += 1
             found[f"{key} {repeats[key]}"] = violation
         return {key: v for key, v in found.items() if key not in self.state["foreign"]}
@@ -174,6 +209,10 @@ class Edits:
 def _is_new_after_edit(key: str, violation: Violation, state: State) -> bool:
     is_due = violation.check.type != CheckType.TOGETHER
     return is_due and not violation.excused and key not in state["told"]
+
+
+def _place(violation: Violation) -> tuple[object, ...]:
+    return violation.rule.id, violation.check, violation.path, violation.line
 
 
 def _key_of(violation: Violation) -> str:

@@ -40,11 +40,15 @@ def placements(event: Event) -> Iterator[Iterator[Placement]]:
 
 def _placed(event: Event, files: dict[str, list[str]], worktree: Worktree) -> Event:
     def in_checkout(paths: Iterable[str]) -> list[str]:
-        meant = (file for path in paths for file in files.get(path, ()))
-        return [found for file in meant if (found := path_in_checkout(file, worktree.root))]
+        named = (file for path in paths for file in files.get(path, ()))
+        # Scopes and checks may know a link, or the file that it leads to.
+        meant = dict.fromkeys(each for file in named for each in (file, os.path.realpath(file)))
+        return list(
+            dict.fromkeys(filter(None, (path_in_checkout(f, worktree.root) for f in meant)))
+        )
 
     inside = in_checkout(files)
-    inside += committed_names(worktree, inside) if inside else []
+    inside += committed_names(worktree, inside).values()
     identity = identify(worktree)
     return event._replace(
         paths=tuple(dict.fromkeys(inside))[:MAX_PATHS],

@@ -6,10 +6,13 @@ from collections.abc import Sequence
 from contextlib import closing, suppress
 from functools import lru_cache
 
-from ingestion.git.blobs import BATCH, MAX_FILE_BYTES, BlobReader
+from ingestion.git.blobs import MAX_FILE_BYTES, BlobReader
 from ingestion.git.runner import GitError, decode_path
 from ingestion.git.uncommitted import head_commit, read_working_file, working_changes
 from ingestion.git.worktree import Worktree
+
+# How many new files of one event are compared with how many deleted ones.
+_MOST_UNTRACKED, _MOST_COMPARED = 10, 50
 
 
 def files_matching(worktree: Worktree, pattern: str) -> list[str]:
@@ -38,22 +41,21 @@ def _covered(pattern: str, paths: list[str]) -> list[str]:
     return sorted({path for path in paths if path and covers(pattern, path)})
 
 
-def committed_names(worktree: Worktree, paths: Sequence[str]) -> list[str]:
+def committed_names(worktree: Worktree, paths: Sequence[str]) -> dict[str, str]:
     """The earlier name of each of these files that has been moved since the last commit."""
-    names: list[str | None] = []
+    names = {path: path for path in paths}
     # There may be no commit yet, or a partial clone may lack a file to compare.
     with suppress(OSError, ValueError, GitError), (worktree.git_dir / "index").open("rb") as file:
         status = os.fstat(file.fileno())
         version = status.st_ino, status.st_mtime_ns
         with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as index:
             untracked = [path for path in paths if index.find(_index_entry(path)) < 0]
-        names += (
-            _moved_from(worktree, version, path, (worktree.root / path).stat().st_ino)
-            for path in untracked[:BATCH]
-            if (worktree.root / path).is_file()
-        )
-        names += map(_staged_renames(worktree, version).get, [*paths, *filter(None, names)])
-    return list(filter(None, names))
+        for path in untracked[:_MOST_UNTRACKED]:
+            if (moved := worktree.root / path).is_file():
+                names[path] = _moved_from(worktree, version, path, moved.stat().st_ino) or path
+        staged = _staged_renames(worktree, version) if paths else {}
+        names = {path: staged.get(name, name) for path, name in names.items()}
+    return {path: name for path, name in names.items() if name != path}
 
 
 def _index_entry(path: str) -> bytes:
@@ -72,17 +74,13 @@ def _staged_renames(worktree: Worktree, index_version: object) -> dict[str, str]
 @lru_cache(maxsize=1_000)
 def _moved_from(worktree: Worktree, index_version: object, path: str, inode: int) -> str | None:
     """After a plain `mv`: the deleted file with which it shares most lines, if that is half."""
-    listed = _paths(worktree.git.run("ls-files", "-z", "--deleted", "--stage"))
-    deleted = {e.partition("\t")[2]: e.split()[1] for e in listed if e}
+    deleted = filter(str.isprintable, _paths(worktree.git.run("ls-files", "-z", "--deleted"))[:-1])
     name = path.rpartition("/")[2]
-    likeliest = sorted(deleted, key=lambda old: old.rpartition("/")[2] != name)[:BATCH]
+    lines, shares = _lines(read_working_file(worktree.root, path)), {}
     with closing(BlobReader(worktree.git)) as blobs:
-        contents = blobs.read([deleted[old] for old in likeliest], MAX_FILE_BYTES)
-    lines = _lines(read_working_file(worktree.root, path))
-    shares = {
-        old: len(lines & theirs) / max(len(lines), len(theirs), 1)
-        for old, theirs in zip(likeliest, map(_lines, contents), strict=True)
-    }
+        for old in sorted(deleted, key=lambda old: old.rpartition("/")[2] != name)[:_MOST_COMPARED]:
+            theirs = _lines(blobs.read([f":0:{old}"], MAX_FILE_BYTES)[0])
+            shares[old] = len(lines & theirs) / max(len(lines), len(theirs), 1)
     return max((old for old in shares if shares[old] >= 0.5), key=shares.__getitem__, default=None)
 
 

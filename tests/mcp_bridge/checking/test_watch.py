@@ -223,3 +223,48 @@ def test_a_checkout_that_is_made_anew_in_its_place_is_read(app, agent, tmp_path)
     app.git.commit({ORDER: MODELS + "theirs = DateTime(1)\n"})
     later = Agent(app, agent.home, "two")
     assert later.edit({ORDER: MODELS + "theirs = DateTime(1)\nx = 1\n"}) == ""
+
+
+@pytest.mark.parametrize(
+    "command", [("stash", "pop"), ("merge", "--no-ff", "--no-commit", "theirs")]
+)
+def test_lines_from_a_stash_or_an_unfinished_merge_are_not_its_own(app, agent, command):
+    theirs = MODELS + "theirs = DateTime(1)\n"
+    app.git.git("switch", "--create", "theirs")
+    app.git.commit({ORDER: theirs})
+    app.git.git("switch", "main")
+    app.git.write({ORDER: theirs})
+    app.git.git("stash")
+    agent.watch.before_turn()
+    app.git.git(*command)
+    for text in (agent.edit({ORDER: theirs + "mine = f(DateTime(2), x)\n"}), agent.stop()):
+        assert f"{ORDER}:5" in text and f"{ORDER}:4" not in text
+
+
+def test_its_own_lines_stay_its_own_through_a_rebase(app, agent):
+    app.git.git("switch", "--create", "theirs")
+    app.git.commit({"README": "x\n"})
+    app.git.git("switch", "main")
+    agent.watch.before_turn()
+    agent.edit({REFUND: NEW_MODEL})
+    app.git.commit()
+    app.git.git("rebase", "theirs")
+    assert f"{REFUND}:2" in agent.stop()
+
+
+def test_a_moved_file_keeps_the_checks_that_name_it(app, agent):
+    app.approve("db/store.py", summary="No print", checks=checks("forbid `print`"))
+    agent.watch.before_turn()
+    assert agent.edit({"db/store.py": None, "lib/saving.py": SAVE}) == ""
+    told = agent.edit({"lib/saving.py": UNSAVED + "print()\n"})
+    assert "lib/saving.py:3 removes" in told and "adds forbidden" in told
+
+
+def test_a_violation_that_comes_back_is_new_and_a_reworded_one_is_not(agent):
+    agent.edit({REFUND: NEW_MODEL})
+    assert agent.stop()
+    agent.edit({REFUND: NEW_MODEL.replace("paid_at", "paid")})
+    assert agent.stop() == ""
+    agent.edit({REFUND: "x = 1\n"})
+    agent.watch.before_turn()
+    assert agent.edit({REFUND: NEW_MODEL}) and agent.stop()

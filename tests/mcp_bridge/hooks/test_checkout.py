@@ -108,6 +108,8 @@ def test_a_file_keeps_its_old_name_after_a_plain_move(repo, new):
     repo.write({"pay/client.py": None, "pay/refund.py": None, new: lines + "x\n", "new.py": "y\n"})
     assert placed(repo, f"cat {new}")[0].paths == (new, "pay/client.py")
     assert placed(repo, "cat new.py")[0].paths == ("new.py",)
+    repo.write({"pay/client.py": lines, "copy.py": lines})
+    assert placed(repo, "cat copy.py")[0].paths == ("copy.py",)
 
 
 def test_a_server_gets_no_name_or_prompt_until_it_confirms_the_checkout(repo, tmp_path):
@@ -128,3 +130,9 @@ def test_a_server_gets_no_name_or_prompt_until_it_confirms_the_checkout(repo, tm
     for _ in range(2):
         knowledge.ask(worktree, event, "", 0)
     assert ["client.py" in body for body in sent] == [False, True, True]
+
+
+def test_a_file_behind_a_link_goes_by_both_names(repo):
+    (repo.path / "billing").symlink_to("pay")
+    [event] = placed(repo, "echo x >> billing/client.py")
+    assert event.tool.edited == ("billing/client.py", "pay/client.py")
