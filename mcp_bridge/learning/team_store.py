@@ -53,7 +53,7 @@ class TeamStore:
             return
         body = {"lessons": self._unsent, "earlier": self._created}
         for result in self.server.api("POST", self._route, body, timeout=120)["results"]:
-            self._created += [result["proposal"]] if result["created"] else []
+            self._created += [result["proposal"]["id"]] if result["created"] else []
             tally.added += result["created"]
             tally.repeated += not result["created"]
         self._unsent = []

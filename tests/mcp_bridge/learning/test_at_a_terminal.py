@@ -114,3 +114,16 @@ def test_a_team_server_gets_only_proposals_and_no_quote_unseen(laptop, home, che
         assert queue() == ["Invoices are never deleted.", RULE]
         assert "nothing new" in member.run(*both, cwd=checkout).stdout
     assert len(calls_made(home)) == 2 and not list(member.home.glob("*.sqlite3"))
+
+
+def test_a_members_run_of_several_calls_reaches_the_server(laptop, checkout, tmp_path):
+    server, token = laptop, laptop.run("token", "create", "laptop").stdout.strip()
+    rules = ["Invoices are never deleted.", "Prices are whole cents."]
+    for number, rule in enumerate(rules):
+        filler = "".join(f"Item {number}.{n} was discussed at length.\n" for n in range(1_000))
+        (tmp_path / f"notes{number}.md").write_text(f"Rule: {rule}\n{filler}")
+    with server.serve() as url:
+        member = Installation(tmp_path / "member", TEAMLORE_URL=url, TEAMLORE_TOKEN=token)
+        said = member.run("learn", *tmp_path.glob("notes?.md"), "--yes", cwd=checkout).stdout
+        assert "Made 2 calls: 2 new." in said
+        assert sorted(p["summary"] for p in server.json("proposals", cwd=checkout)) == rules
