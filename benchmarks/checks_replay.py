@@ -52,8 +52,13 @@ def cases(
             if (v.rule.id, v.text) in at_cut and v.line and v.path not in deleted
         ]
         for kind, found in (("A", alarms), ("F", removed)):
+            # Two wordings of one rule would count one place twice.
+            seen: set[str] = set()
             for rule_id in dict.fromkeys(violation.rule.id for violation in found):
-                yield kind, commit, [v for v in found if v.rule.id == rule_id]
+                theirs = [v for v in found if v.rule.id == rule_id]
+                if seen.isdisjoint(places := {v.place for v in theirs}):
+                    yield kind, commit, theirs
+                seen |= places
         if renamed := {c.old_path: c.path for c in commit.changes if c.old_path}:
             index = CheckIndex(rules := [with_new_names(rule, renamed) for rule in rules])
 
