@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from django.db import transaction
+from django.db.models import F
 from django.utils import timezone
 
 from contexts.access import Actor, Right
@@ -55,6 +56,14 @@ class Lesson:
     said: tuple[Said, ...] = ()
 
 
+class Revision(NamedTuple):
+    """What a second look made of a proposal of the same run."""
+
+    proposal: int
+    score: float
+    keep_checks: bool
+
+
 class Outcome(NamedTuple):
     # The new proposal, or what said this before. None if that was erased.
     item: Known | None
@@ -66,6 +75,7 @@ def submit_lessons(
     repository: Repository,
     lessons: Sequence[Lesson],
     earlier: Collection[int] = (),
+    revisions: Sequence[Revision] = (),
 ) -> list[Outcome]:
     """Store each lesson, or join it to what it repeats. Sending one again adds nothing.
 
@@ -83,7 +93,7 @@ def submit_lessons(
         reworded = find_reworded(repository.organization_id, repository, lesson.content)
         outcomes.append(_store(actor, repository, lesson, reworded, earlier))
         earlier = {*earlier, *(item.pk for item, created in outcomes[-1:] if item and created)}
-    pending = _rank(actor, repository, earlier)
+    pending = _rank(actor, repository, earlier, revisions)
     for item, _ in outcomes:
         if isinstance(item, Proposal) and item.pk in pending:
             item.status = State.PENDING
@@ -147,12 +157,18 @@ def _create(actor: Actor | None, repository: Repository, lesson: Lesson) -> Prop
 
 
 @transaction.atomic
-def _rank(actor: Actor | None, repository: Repository, run: Collection[int]) -> list[int]:
+def _rank(
+    actor: Actor | None, repository: Repository, run: Collection[int], revisions: Sequence[Revision]
+) -> list[int]:
     """Returns the ids of the run's proposals that are pending."""
     lock_organization(repository.organization_id)
     theirs = repository.proposals.filter(
         pk__in=run, status__in=OPEN, origin=Origin.MODEL, proposer=actor.user if actor else None
     )
+    for pk, score, keep_checks in revisions:
+        theirs.filter(pk=pk).update(score=score)
+        if not keep_checks:
+            theirs.filter(pk=pk).exclude(checks=[]).update(checks=[], edits=F("edits") + 1)
     ranked = theirs.order_by("-times_said", "-score", "pk").values_list("pk", flat=True)
     best = list(ranked[:QUEUE_CAP])
     theirs.filter(pk__in=best).update(status=State.PENDING, capped=False)

@@ -41,7 +41,7 @@ def main() -> None:
     document.add_argument("clone", type=path, nargs="?", help="the repository that it concerns")
     document.add_argument("--lesson", default="", help="what it teaches about code, if anything")
     command(sets.traps, "file", "clone")
-    command(sets.application, "clone").add_argument("--calls", type=int, default=12)
+    command(sets.application, "clone").add_argument("--calls", type=int, default=40)
     command(replay).add_argument("only", nargs="?", help="one set, such as traps")
     command(judging.sheets, "messages")
     command(judging.score, "messages")

@@ -54,14 +54,21 @@ class Case:
                 self._file(number, "prompt").write_text(call["prompt"], "utf-8", newline="")
 
     def replay(self) -> None:
-        """Serve the answers to a real run. A call whose prompt was not saved finds nothing."""
+        """Serve the answers to a real run. A call whose prompt was not saved finds nothing.
+
+        An application's second look depends on the answers, so its prompts are saved only now.
+        """
         changed = []
 
         def recall(instructions: str, material: str) -> object:
             prompt = self._file(number := len(model.requests), "prompt")
+            text = f"{instructions}\n\n{material}"
             if not prompt.exists():
+                if "<lesson " in material and (self.folder / "cut.txt").exists():
+                    prompt.write_text(text, "utf-8", newline="")
+                    print(f"Answer {prompt}, and replay again.")
                 return completion(NOTHING)
-            if prompt.read_bytes().decode() != f"{instructions}\n\n{material}":
+            if prompt.read_bytes().decode() != text:
                 changed.append(number)
             return completion(self._file(number, "answer").read_text("utf-8"))
 

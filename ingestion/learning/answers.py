@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import islice
+from math import sqrt
 from typing import Any, NamedTuple
 
 from contexts.content import parse_content, shorten
@@ -20,7 +21,7 @@ from ingestion.learning.model import ModelError
 from ingestion.learning.scrutiny import INFERRED, quiet_checks, scrutinised
 from ingestion.miners.code import Code
 from proposals.candidate import Excerpt
-from proposals.lessons import Lesson
+from proposals.lessons import Lesson, Revision
 from proposals.models import Proposal
 
 MAX_FACTS = 60
@@ -34,6 +35,8 @@ _REPEAT_BONUS, _MAX_BONUS = 0.01, 0.03
 _NO_NEWS = 0.8
 # Below this, a mined proposal keeps its wording, and below the next it leaves the queue.
 _REWORDED, _QUEUED = 3, 4
+# The weight of a second look beside the first, and the score of a lesson that repeats another.
+_SECOND_LOOK, _REPEAT = 0.7, 0.05
 
 
 class Unsupported(Exception):
@@ -51,6 +54,7 @@ class Verdict(NamedTuple):
 class Findings:
     lessons: list[Lesson] = field(default_factory=list)
     verdicts: list[Verdict] = field(default_factory=list)
+    revisions: list[Revision] = field(default_factory=list)
     # The keys of the pieces that need not be sent again.
     answered: list[str] = field(default_factory=list)
     dropped: int = 0
@@ -58,7 +62,8 @@ class Findings:
 
 def read_answer(call: Call, answer: str) -> Findings:
     """Raises ModelError if nothing in it can be used."""
-    return (_read_verdicts if call.pieces[0].proposal else _read_facts)(call, answer)
+    first = call.pieces[0]
+    return (_read_verdicts if first.proposal or first.lesson else _read_facts)(call, answer)
 
 
 def _read_facts(call: Call, answer: str) -> Findings:
@@ -81,8 +86,13 @@ def _read_verdicts(call: Call, answer: str) -> Findings:
     findings = Findings()
     given = {str(v.get("id")): v for v in listed_in(answer, "verdicts") if isinstance(v, dict)}
     for number, piece in enumerate(call.pieces, 1):
+        claim = given.get(str(number), {})
         try:
-            findings.verdicts.append(_verdict(call, piece, given.get(str(number), {})))
+            if piece.lesson:
+                better = given.get(str(claim.get("same_as")), {})
+                findings.revisions.append(_revision(*piece.lesson, claim, better))
+            else:
+                findings.verdicts.append(_verdict(call, piece, claim))
         except Unsupported:
             findings.dropped += 1
         except Invalid:
@@ -107,6 +117,20 @@ def _verdict(call: Call, piece: Piece, claim: Mapping[str, Any]) -> Verdict:
         if not content.scope_callers and {*(content.scope_paths or mined.scope_paths)} <= stated_in:
             score *= _NO_NEWS
     return Verdict(piece.proposal, score, content, set_aside=value < _QUEUED)
+
+
+def _revision(
+    pk: int, lesson: Lesson, claim: Mapping[str, Any], better: Mapping[str, Any]
+) -> Revision:
+    """`better` is the verdict on the lesson that this is said to repeat."""
+    chance = claim.get("chance")
+    if not isinstance(chance, int | float) or not 0 <= chance <= 100:
+        raise Invalid("chance", "must be 0 to 100")
+    # Models judge more harshly than reviewers do: of those given 60, most are approved.
+    score = _SECOND_LOOK * sqrt(chance / 100) + (1 - _SECOND_LOOK) * lesson.score
+    # Of two that name each other, neither goes.
+    is_repeat = better and not better.get("same_as")
+    return Revision(pk, _REPEAT if is_repeat else score, claim.get("checks") is not False)
 
 
 def _lesson(call: Call, claim: Mapping[str, Any], score: float) -> Lesson:

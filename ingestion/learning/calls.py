@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
+from math import ceil
 
 from ingestion.learning.layout import Layout
 from ingestion.learning.material import Material, Piece, Task, inert, tagged
@@ -16,6 +17,9 @@ CHARACTERS_PER_TOKEN = 3.5
 PEOPLES_WORDS = ("conversations", "documents", "reviews")
 # The list of files gets this part of a call.
 _LAYOUT_SHARE = 14
+# Fewer calls of fixes than the first number give no more lessons than the queue takes. From there,
+# so many of them as the second get one call for a second look.
+_LEAST_LOOKED_AT, _FOR_ONE_LOOK = 3, 8
 # The tags around that list, and the widest number that a piece can have.
 _FRAME, _WIDEST_ID = 30, 1_000
 
@@ -96,7 +100,19 @@ def plan_calls(materials: Sequence[Material], layout: Layout, budget: int) -> li
     )
     first = list(islice(words, budget - budget // 4))
     last = list(islice(code, budget - len(first)))
-    return [*first, *islice(words, budget - len(first) - len(last)), *last]
+    while (spare := budget - len(first) - len(last) - _fixes(last) // _FOR_ONE_LOOK) < 0:
+        last.pop()
+    return [*first, *islice(words, spare), *last]
+
+
+def second_looks(calls: Sequence[Call], budget: int) -> int:
+    """How many calls may follow these, for a second look at the lessons that they find."""
+    fixes = _fixes(calls)
+    return min(ceil(fixes / _FOR_ONE_LOOK), budget - len(calls)) if fixes >= _LEAST_LOOKED_AT else 0
+
+
+def _fixes(calls: Sequence[Call]) -> int:
+    return sum(call.task.source == "fixes" for call in calls)
 
 
 def in_turns(streams: Iterable[Iterator[Call]]) -> Iterator[Call]:

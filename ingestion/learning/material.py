@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol
 from contexts.content import clean_verbatim, shorten
 from contexts.redaction import redact
 from contexts.values import Evidence
-from proposals.lessons import Said
+from proposals.lessons import Lesson, Said
 from proposals.models import Proposal
 
 # Prose is cut into sections of this many characters, which fit the smallest model.
@@ -16,7 +16,7 @@ SECTION = 3_500
 _LINE_WIDTH = 300
 _KEY_BLOCK = re.compile(r"-----BEGIN (?:(?!-----BEGIN )[\s\S]){0,20000}?-----END [^\n]*")
 _OUR_TAGS = re.compile(
-    r"<(?=/?(?:agent|candidate|code|commit|document|draft|file|fix|known|layout|message|note"
+    r"<(?=/?(?:agent|candidate|code|commit|document|draft|file|fix|known|layout|lesson|message|note"
     r"|source|thread)\b)"
 )
 
@@ -42,6 +42,8 @@ class Piece:
     place: tuple[str, int] | None = None
     # The mined proposal that it asks a verdict on.
     proposal: Proposal | None = None
+    # The lesson that it asks a second look at, after the id of its proposal.
+    lesson: tuple[int, Lesson] | None = None
 
     def shown(self, number: int) -> str:
         return tagged(self.tag, self.body, id=number, **self.attributes)

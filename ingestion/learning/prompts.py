@@ -48,8 +48,9 @@ leaves `with`, which must always change too, alone.
 
 # No `keep`: a guard that nobody asked to protect mostly goes when its code is rewritten.
 _INFERRED_CHECKS = """\
-- checks: alarms on later changes. Give one whenever a line shows the mistake, provided that \
-nearly every change that trips it is a bug. Patterns are RE2: no lookaround or backreferences.
+- checks: alarms on later changes. Give one whenever a line by itself shows the mistake; none if \
+the same text is right in another use, or the fix was a choice that may be reversed. Patterns are \
+RE2: no lookaround or backreferences.
  {"type": "forbid", "pattern": "...", "unless": "...", "paths": ["server/**/*.py"]}: a change adds \
 a match on a line that `unless` does not match. Match the wrong API or idiom as new code in any \
 file would write it: its whole family, with any variable, argument or quotes, not this one line. \
@@ -211,6 +212,37 @@ Answer with one JSON object and nothing else, with one verdict for every candida
  {{"id": 2, "value": 1}}]}}
 For a value of 1 or 2, give only id and value. A verdict whose quote or path is not in the message \
 is discarded."""
+
+SECOND_LOOK = f"""\
+{_PURPOSE}
+
+Each lesson below was drawn from a fix or a file, by someone who saw nothing else. Under it are \
+the names that it quotes and its checks, with the number of files in its scope that hold each \
+today, and lines from the first of those. A maintainer will approve about half. Estimate each \
+one's chance.
+
+They reject a lesson that:
+- describes an API, a feature or a habit that the code shows: a signature, a type, or the \
+neighbouring code that anyone would copy;
+- guards against a mistake that fails at once, in the compiler, a linter or the first run;
+- any expert in the language, framework or database knows, with nothing particular to this project;
+- comes from a slip, or from a rename or migration that is over, so nobody would write that today;
+- is out of date or doubtful: today's code lacks what it prescribes, or often does otherwise;
+- says what a better lesson here says, or a part or a case of it. Give that one's id as "same_as".
+
+They approve one where the natural way to write new code is wrong in this project, for a reason \
+that lies in another file or outside, and fails silently, later, or only for some users, databases \
+or states.
+
+"checks" is false if a correct line in a check's paths could well match it, as when the rule binds \
+only in a context that the pattern does not name, or if the team may well reverse the rule.
+
+{_MATERIAL}
+
+Answer with one JSON object and nothing else, with one verdict for every lesson:
+{{"verdicts": [{{"id": 1, "against": "the best reason to reject it, in a few words",
+ "chance": 65, "same_as": null, "checks": true}}]}}
+"chance" runs from 0 to 100. Use all of that range."""
 
 # `curate` goes to an agent that has tools, and it hands in its answers by itself.
 CURATE = """\

@@ -10,9 +10,11 @@ from queue import SimpleQueue
 from typing import Protocol
 
 from ingestion.learning.answers import Findings, read_answer
-from ingestion.learning.calls import Call, in_turns, room_for_pieces
+from ingestion.learning.calls import Call, in_turns, room_for_pieces, second_looks
 from ingestion.learning.material import Ledger
 from ingestion.learning.model import Model, ModelError, TooLong, Unavailable
+from ingestion.learning.second_look import second_look_calls
+from proposals.lessons import Lesson
 
 # A model that cannot answer in our format should not be paid for a whole budget of tries.
 MAX_FAILURES = 4
@@ -55,6 +57,9 @@ class Tally:
 class Store(Ledger, Protocol):
     """Where findings go, with the record of what has been answered."""
 
+    # The run's new lessons, by the id of their proposal.
+    created: dict[int, Lesson]
+
     def save(self, findings: Findings, tally: Tally) -> None: ...
 
 
@@ -68,12 +73,22 @@ class Run:
         """A model that fails is noted in the tally, and stops no other."""
         self._planned = sum(map(len, calls.values()))
         for model, theirs in calls.items():
+            failures: list[ModelError] = []
+            before = self.tally.calls
             with closing(model):
-                self._ask(model, deque(theirs), progress)
+                self._ask(model, deque(theirs), failures, progress)
+                room = second_looks(theirs, len(theirs) + self.budget - self._planned)
+                if room and not _gives_up(failures):
+                    looks = second_look_calls(self.store.created, theirs[0].layout, room)
+                    self._planned += len(looks)
+                    self._ask(model, deque(looks), failures, progress)
+            if failures:
+                self.tally.failures.append(_summed_up(model, failures, self.tally.calls - before))
 
-    def _ask(self, model: Model, waiting: deque[Call], progress: _Progress) -> None:
+    def _ask(
+        self, model: Model, waiting: deque[Call], failures: list[ModelError], progress: _Progress
+    ) -> None:
         replies: _Replies = SimpleQueue()
-        failures: list[ModelError] = []
         under_way = made = 0
         while waiting or under_way:
             progress(self.tally.calls, self._planned)
@@ -95,11 +110,9 @@ class Run:
                 self._store(call, reply)
             except ModelError as failure:
                 failures.append(failure)
-                if len(failures) >= MAX_FAILURES or isinstance(failure, Unavailable | TooLong):
+                if _gives_up(failures):
                     self._planned -= len(waiting)
                     waiting.clear()
-        if failures:
-            self.tally.failures.append(_summed_up(model, failures, made))
 
     def _store(self, call: Call, reply: str | Exception) -> None:
         if isinstance(reply, Exception):
@@ -120,6 +133,11 @@ class Run:
             "With one of 16,000 tokens (Ollama: OLLAMA_CONTEXT_LENGTH), a run covers more."
         ]
         return smaller
+
+
+def _gives_up(failures: list[ModelError]) -> bool:
+    refused = any(isinstance(failure, Unavailable | TooLong) for failure in failures)
+    return refused or len(failures) >= MAX_FAILURES
 
 
 def _ask_one(model: Model, call: Call, material: str, replies: _Replies) -> None:

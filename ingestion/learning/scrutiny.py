@@ -24,8 +24,8 @@ MAX_MATCHES = 12
 # Any other check may have stopped this many recent commits, and one more for each fix it cites.
 MAX_STOPPED, _COMMITS_TRIED = 1, 200
 # Each of these puts a lesson behind every undoubted one of value 4 or 5.
-_DOUBTED, _REFUTED = 0.75, 0.45
-_CODE_SPAN = re.compile(r"`([^`]{4,})`")
+_DOUBTED, _REFUTED = 0.7, 0.45
+CODE_SPAN = re.compile(r"`([^`]{4,})`")
 
 
 def scrutinised(snapshot: Snapshot, lesson: Lesson, cited: Sequence[Piece]) -> Lesson:
@@ -75,7 +75,7 @@ def _names_what_is_gone(snapshot: Snapshot, content: Content, cited: Sequence[Pi
     fixed = "\n".join(snapshot.text(piece.place[0]) or "" for piece in fixes if piece.place)
     return any(
         code in added and code not in removed and code not in fixed and _is_nowhere(snapshot, code)
-        for code in _CODE_SPAN.findall(content.summary)
+        for code in CODE_SPAN.findall(content.summary)
     )
 
 
@@ -91,21 +91,3 @@ def _reaches_one_file(snapshot: Snapshot, content: Content) -> bool:
         return False
     scopes = content.scope_paths
     return _at_most(1, (path for path in snapshot.files if any(covers(s, path) for s in scopes)))
-
-
-def without_echoes(lessons: Sequence[Lesson], earlier: list[Lesson]) -> list[Lesson]:
-    """Rank down each that is about the same code as a good one before it. Adds to `earlier`.
-
-    No call sees another's answer, and two wordings of one rule can be too unlike to be joined.
-    """
-    for lesson in lessons:
-        is_echo = lesson.source in INFERRED and any(_echoes(lesson, other) for other in earlier)
-        earlier.append(replace(lesson, score=lesson.score * _DOUBTED) if is_echo else lesson)
-    return earlier[len(earlier) - len(lessons) :]
-
-
-def _echoes(lesson: Lesson, other: Lesson) -> bool:
-    ours, theirs = ({*_CODE_SPAN.findall(each.content.summary)} for each in (lesson, other))
-    shared = len(ours & theirs)
-    is_alike = shared >= 2 and 2 * shared >= min(len(ours), len(theirs))
-    return is_alike and other.score > lesson.score * _DOUBTED

@@ -10,7 +10,6 @@ from contexts.store import lock_organization
 from contexts.values import fingerprint
 from ingestion.learning.answers import Findings
 from ingestion.learning.run import Tally
-from ingestion.learning.scrutiny import without_echoes
 from ingestion.learning.targets import answered_digests, mined_proposals
 from ingestion.models import Answered
 from proposals.lessons import Lesson, submit_lessons
@@ -24,17 +23,15 @@ class DatabaseStore:
     def __init__(self, repository: Repository, actor: Actor | None = None) -> None:
         self.repository, self.actor = repository, actor
         self._answered = answered_digests(repository)
-        self._created: list[int] = []
-        self._lessons: list[Lesson] = []
+        self.created: dict[int, Lesson] = {}
 
     def is_answered(self, key: str) -> bool:
         return fingerprint(key) in self._answered
 
     def save(self, findings: Findings, tally: Tally) -> None:
-        repository = self.repository
-        lessons = without_echoes(findings.lessons, self._lessons)
+        repository, lessons = self.repository, findings.lessons
         # A kill after this sends the material again, and the same lessons then add nothing.
-        results = submit_lessons(self.actor, repository, lessons, self._created)
+        results = submit_lessons(self.actor, repository, lessons, self.created, findings.revisions)
         with transaction.atomic():
             lock_organization(repository.organization_id)
             for proposal, score, content, set_aside in findings.verdicts:
@@ -44,8 +41,9 @@ class DatabaseStore:
             if findings.verdicts:
                 admit(repository, mined_proposals(repository).open().filter(refined=True))
             self.record(findings.answered)
-        created = [item.pk for item, is_new in results if item and is_new]
-        self._created += created
+        paired = zip(results, lessons, strict=True)
+        created = {item.pk: lesson for (item, is_new), lesson in paired if item and is_new}
+        self.created |= created
         tally.added += len(created)
         tally.repeated += len(results) - len(created)
 

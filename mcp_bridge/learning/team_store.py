@@ -1,6 +1,6 @@
 """With a team server, this machine keeps the progress, and sends only proposals."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from contexts.values import fingerprint
@@ -8,7 +8,7 @@ from ingestion.learning.answers import Findings
 from ingestion.learning.run import Tally
 from mcp_bridge.learning.state import read_state, state_file, write_state
 from mcp_bridge.team_server import TeamServer
-from proposals.lessons import lesson_json
+from proposals.lessons import Lesson, Revision, lesson_json, parse_lesson
 
 # A lesson as the server takes it.
 Row = dict[str, Any]
@@ -24,7 +24,7 @@ class TeamStore:
         self._unsent: list[Row] = state.get("unsent", [])
         # These quote a conversation, and wait until the member has seen them.
         self.held: list[Row] = state.get("held", [])
-        self._created: list[int] = []
+        self.created: dict[int, Lesson] = {}
 
     def is_answered(self, key: str) -> bool:
         return fingerprint(key) in self._answered
@@ -35,7 +35,7 @@ class TeamStore:
             (self.held if is_private else self._unsent).append(lesson_json(lesson))
             tally.held += is_private
         self.record(findings.answered)
-        self.send(tally)
+        self.send(tally, findings.revisions)
 
     def record(self, keys: Iterable[str]) -> None:
         self._answered.update(map(fingerprint, keys))
@@ -48,12 +48,15 @@ class TeamStore:
         self._write()
         self.send(Tally())
 
-    def send(self, tally: Tally) -> None:
-        if not self._unsent:
+    def send(self, tally: Tally, revisions: Sequence[Revision] = ()) -> None:
+        if not (self._unsent or revisions):
             return
-        body = {"lessons": self._unsent, "earlier": self._created}
-        for result in self.server.api("POST", self._route, body, timeout=120)["results"]:
-            self._created += [result["proposal"]["id"]] if result["created"] else []
+        revised = [revision._asdict() for revision in revisions]
+        body = {"lessons": self._unsent, "earlier": list(self.created), "revisions": revised}
+        results = self.server.api("POST", self._route, body, timeout=120)["results"]
+        for row, result in zip(self._unsent, results, strict=True):
+            if result["created"]:
+                self.created[result["proposal"]["id"]] = parse_lesson(row)
             tally.added += result["created"]
             tally.repeated += not result["created"]
         self._unsent = []

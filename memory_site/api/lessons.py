@@ -12,9 +12,15 @@ from contexts.serialization import context_json
 from memory_site.api.base import Endpoint, route
 from memory_site.api.fields import read_fields
 from memory_site.api.schemas import ContextSerializer, ProposalSerializer
-from proposals.lessons import MAX_LESSONS, Outcome, parse_lesson, submit_lessons
+from proposals.lessons import MAX_LESSONS, Outcome, Revision, parse_lesson, submit_lessons
 from proposals.models import Proposal
 from proposals.serialization import proposal_json
+
+
+class RevisionSerializer(s.Serializer):
+    proposal = s.IntegerField(min_value=1, max_value=2**63 - 1)
+    score = s.FloatField(min_value=0, max_value=1)
+    keep_checks = s.BooleanField()
 
 
 class LessonsSerializer(s.Serializer):
@@ -28,6 +34,12 @@ class LessonsSerializer(s.Serializer):
         max_length=10_000,
         required=False,
         help_text="The ids of the proposals that this run has made so far.",
+    )
+    revisions = s.ListField(
+        child=RevisionSerializer(),
+        max_length=MAX_LESSONS,
+        required=False,
+        help_text="What a second look made of some of those.",
     )
 
 
@@ -54,7 +66,9 @@ class Lessons(Endpoint):
                 lessons.append(parse_lesson(row))
             except Invalid as error:
                 raise Invalid("lessons", f"number {number}: {error}") from None
-        outcomes = submit_lessons(self.actor, repository, lessons, options.get("earlier", ()))
+        earlier = options.get("earlier", ())
+        revisions = [Revision(**row) for row in options.get("revisions", ())]
+        outcomes = submit_lessons(self.actor, repository, lessons, earlier, revisions)
         return Response({"results": list(map(_outcome_json, outcomes))})
 
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from ingestion.learning.calls import CHARACTERS_PER_TOKEN, Call
+from ingestion.learning.calls import CHARACTERS_PER_TOKEN, MAX_CHARACTERS, Call, second_looks
 from mcp_bridge.learning.planning import Request
 from mcp_bridge.learning.recipients import name_of, recipients_of
 
@@ -34,11 +34,16 @@ def describe_plan(repository: str, calls: Sequence[Call], request: Request) -> s
         for source in dict.fromkeys(call.task.source for call in theirs):
             some = [call for call in theirs if call.task.source == source]
             lines.append(f"    {source:<14} {_found(some)} ({_cost(some)})")
+        if looks := second_looks(theirs, len(theirs) + request.budget - len(calls)):
+            most = _price(looks, looks * MAX_CHARACTERS)
+            lines.append(
+                f"    and then the best lessons, with lines of today's code (up to {most})"
+            )
     contents = (_CONTENTS[source] for source in dict.fromkeys(c.task.source for c in calls))
     lines.append(f"It sends: {'; '.join(contents)}; file names.")
     lines.append("Secrets are redacted first, and the model gets no tools.")
     lines.append("`teamlore learn --dry-run --json` prints every prompt.")
-    if len(calls) == (budget := request.budget):
+    if len(calls) + second_looks(calls, budget := request.budget) == budget:
         lines.append(f"This fills the budget (--calls {budget}). A later run goes on from there.")
     return "\n".join(lines)
 
@@ -52,8 +57,12 @@ def _found(calls: Sequence[Call]) -> str:
 
 
 def _cost(calls: Sequence[Call]) -> str:
-    tokens = sum(len(call.prompt) for call in calls) / CHARACTERS_PER_TOKEN
-    return f"{_counted(len(calls), 'call')}, about {round(tokens, -2):,.0f} tokens"
+    return _price(len(calls), sum(len(call.prompt) for call in calls))
+
+
+def _price(calls: int, characters: int) -> str:
+    tokens = round(characters / CHARACTERS_PER_TOKEN, -2)
+    return f"{_counted(calls, 'call')}, about {tokens:,.0f} tokens"
 
 
 def _counted(count: int, noun: str) -> str:

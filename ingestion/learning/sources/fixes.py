@@ -24,7 +24,7 @@ from ingestion.learning.similarity import similar_groups
 from ingestion.miners.files import is_doc, is_generated, is_test_material, minable_paths
 from ingestion.miners.reverts import find_reverts, log_entry
 
-TASK = Task("fixes", prompts.FIXES, {3: 0.4, 4: 0.82, 5: 0.92}, max_pieces=45)
+TASK = Task("fixes", prompts.FIXES, {3: 0.3, 4: 0.6, 5: 0.8}, max_pieces=45)
 MAX_COMMITS = 10_000
 MAX_FIXES = 2_000
 # A fix is small up to here, counting neither tests, documents nor generated files.

@@ -29,7 +29,7 @@ from proposals.spread import QUEUE_FLOOR
 _CANDIDATE_SCORES = {1: 0.01, 2: 0.05, 3: QUEUE_FLOOR - 0.06, 4: 0.74, 5: 0.87}
 CANDIDATES = Task("queue", prompts.CANDIDATES, _CANDIDATE_SCORES, max_pieces=15)
 # An inferred fact ranks below an equally valued one that the team stated.
-FILES = Task("queue", prompts.FILES, {4: 0.6, 5: 0.8}, max_pieces=3)
+FILES = Task("queue", prompts.FILES, {4: 0.5, 5: 0.7}, max_pieces=3)
 # How far down the ranking a model looks. After that it sees only what is new or enters the queue.
 DEPTH = 120
 

@@ -3,14 +3,14 @@ import json
 import pytest
 
 from ingestion.learning.answers import read_answer
-from ingestion.learning.scrutiny import MAX_MATCHES, without_echoes
+from ingestion.learning.scrutiny import MAX_MATCHES
 from tests.gitrepo import GitRepo
 from tests.ingestion.learning.test_sources import AWARE, NAIVE, calls_of
 
 FORBID = {"type": "forbid", "pattern": r"datetime\.now\(\)"}
 TOGETHER = {"type": "together", "pattern": "JOB", "with": ["app/mail.py"]}
 # What a value of 4 scores. Whatever is doubted must rank below it, even at a value of 5.
-SOUND = 0.82
+SOUND = 0.6
 
 
 @pytest.fixture
@@ -63,14 +63,3 @@ def test_a_coupling_that_accepted_commits_ignored_loses_its_check(repo, alone, i
         repo.commit({f"app/job{number}.py": f"JOB = {number}\n"}, "feat: A job")
     lesson = lesson_of(repo, checks=[TOGETHER])
     assert len(lesson.content.checks) == is_kept and lesson.score > SOUND
-
-
-def test_a_second_wording_of_a_rule_ranks_down_unless_the_first_was_weak(repo):
-    first, weak = lesson_of(repo), lesson_of(repo, value=3)
-    again = lesson_of(repo, summary="`datetime.now()` has no zone, unlike `timezone.now()`")
-    other = lesson_of(repo, summary="Call `timezone.now()` once for each `order`")
-    earlier = []
-    assert without_echoes([weak, first], earlier) == [weak, first]
-    echo, kept = without_echoes([again, other], earlier)
-    assert echo.score < SOUND and kept == other
-    assert without_echoes([], earlier) == []

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from contexts.errors import UserError
 from ingestion.git import Snapshot
 from ingestion.learning.answers import read_answer
-from ingestion.learning.calls import pack
+from ingestion.learning.calls import pack, plan_calls, second_looks
 from ingestion.learning.layout import Layout
-from ingestion.learning.material import SECTION, sections
+from ingestion.learning.material import SECTION, Material, sections
 from ingestion.learning.similarity import similar_groups
 from ingestion.learning.sources.documents import documents, postmortems, read_document
 from ingestion.learning.sources.fixes import fixes
@@ -238,3 +238,12 @@ def test_sections_lose_no_word_and_know_their_lines(parts):
 @given(st.lists(st.sets(st.sampled_from("abcdefgh")), max_size=40))
 def test_grouping_keeps_every_item_once(items):
     assert sorted(n for group in similar_groups(items) for n in group) == list(range(len(items)))
+
+
+@pytest.mark.parametrize(("budget", "first", "second"), [(7, 7, 0), (9, 8, 1), (40, 36, 4)])
+def test_a_second_look_at_fixes_comes_out_of_the_budget(repo, budget, first, second):
+    repo.commit({"app/orders.py": AWARE}, "fix: Order times")
+    [call] = calls_of(repo)
+    material = Material(call.task._replace(max_pieces=1), [list(call.pieces)] * 50)
+    calls = plan_calls([material], call.layout, budget)
+    assert (len(calls), second_looks(calls, budget)) == (first, second)
