@@ -35,10 +35,10 @@ _TOKEN_FORMATS = (
 )
 # Every vendor's token has a long unbroken run. Most text has none, and skips their patterns.
 _LONG_RUN = re.compile(
-    r"(?<![\w+=-])(?![0-9a-f]{40}\b)(?=[a-z_-]*+[A-Z0-9])[\w+=-]{20}|\$\w+\$|base64:", re.ASCII
+    r"(?<![\w+=-])(?=[\w+=-]{20})(?![0-9a-f]{40}\b)[a-z_-]*+[A-Z0-9]|\$\w+\$|base64:", re.ASCII
 )
 # No word is longer than this, and some of the vendors' patterns are quadratic.
-_LONG_WORD = re.compile(r"\S{20,4000}")
+_LONG_WORD = re.compile(r"\S{20,4000}+")
 # Whoever has such an address can post to it.
 _WEBHOOK = (
     r"(?i)https?://(?=[^\s/]{0,60}(?:hook|hc-ping\.|api\.telegram\.)"

@@ -61,6 +61,7 @@ FINDERS = [
     finder(_AT, _URL_PASSWORD, is_literal),
     finder(_AT, r"://([\w%+=-]{12,200})@", looks_like_key),
     finder(_AT, _BEFORE_HOST, looks_random),
+    finder(r"@\S+:", r"@[\w.-]{1,99}\.[a-z]{2,6}:([a-z]{16})\b", looks_like_key),
     finder("code=", r"[?&]code=([\w%+/=-]{16,200})", looks_like_key),
     finder(r"@(tcp|unix)\(", r"\w:([^\s:]{1,200})@(?:tcp|unix)\(", is_literal),
     finder("sqlplus|oracle:", r"(?:sqlplus |oracle:\w+:)\w{1,60}/([^\s@]{1,200})", is_literal),

@@ -20,8 +20,8 @@ _NEAR = 80
 _SIZES_OF_KEYS = range(20, 130)
 # Few words have a digit beside a letter, a symbol inside, or several changes of case.
 _ODD = (
-    r"[0-9][A-Za-z]|[A-Za-z][0-9]|[A-Za-z][!#$%^&*+@_][0-9]|[a-z][A-Z]{2}|(?:[A-Z][a-z]{1,2}){2}[A-Z]"
-    r"|[A-Za-z][!#$%^&*+]+[A-Za-z]"
+    r"[0-9][A-Za-z]|[A-Za-z][0-9]|[A-Za-z][!#$%^&*+@_][0-9]|[a-z][.-][0-9][0-9]|[a-z][A-Z]{2}"
+    r"|(?:[A-Z][a-z]{1,2}){2}[A-Z]|[A-Za-z][!#$%^&*+]+[A-Za-z]|[a-z][A-Z][a-z]+!"
 )
 _IN_WORD = r"[\w+/!#$%^&*~?.@-]"
 # Any word but a plain one.
@@ -38,19 +38,23 @@ _ACCOUNT = r"(?<![a-z])(?:admin(?:istrator)?|root|postgres|sa|guest|[\w.-]+@[\w.
 _LOGIN = r"(?<![a-z])(?:log(?:ging|ged)? ?(?:in|on)|sign.?in|auth|account|sudo|ssh|wi-?fi)s?\b"
 # Between a user's name and the next field, as in a table, a call or `bob:…`.
 _THEN = r"(?: ?[/|] ?|[:,]|[\"'], ?[\"'])$"
+_TAKES_A_LOGIN = rf"{_LOGIN}|\bcreds\b|\bcredentials |connect|localhost[\"']|user\(| -u "
+_IS = "is|was|are|est?|ist|lautet"
 # What comes next is a password: "the password for staging is", "admin /", "login bob:".
 _ANNOUNCES = re.compile(
     # In "password reset" and "password field" it is something else that is spoken of.
-    rf"{_PASSWORD}(?![a-z_])(?! (?!(?:for|of|on|to|is|was|are|should|will|est?|ist|lautet) )[a-z])"
+    rf"{_PASSWORD}(?![a-z_])(?! (?!(?:for|für|of|on|to|should|will|{_IS}) )[a-z])"
     # Right before it comes a verb, a sign, or another script.
-    r"(?:[^.;?!]|\.\S){0,50}(?:\b(?:is|was|be|to|still|now|est?|ist|lautet) |(?:[:>]| [=-])\s{1,9}"
+    rf"(?:[^.;?!]|\.\S){{0,50}}(?:\b(?:{_IS}|be|to|still|now) |(?:[:>]| [=-])\s{{1,9}}"
     r"|[^\0-~] ?)[\"'`]?$"
     rf"|(?:{_PASSWORD}|user.* pass|\bp:|\bcommunity)(?: ?|\n\w+,)[\"'`]?$"
     r"|(?:secret|token|api.?key|pass) (?:for|of|on) [^.;?!]{1,40} is \W?$"
-    rf"|{_ACCOUNT}(?:{_THEN}|, $)|(?:{_LOGIN}|connect|user\(| -u )[^\n]{{0,50}}\w{_THEN}"
+    rf"|{_ACCOUNT}(?:{_THEN}|, $)|(?:{_TAKES_A_LOGIN})[^\n]{{0,50}}\w{_THEN}"
 )
 _NAMES_A_USER = re.compile(r"user(?:name)?\W?(?: ?= ?|: )\W?$")
-_WAS_ANNOUNCED = re.compile(rf"[\"'`]? (?:is|as|was) (?:\w+ ){{0,3}}{_PASSWORD}(?![a-z])")
+_AS = r"[\"'`]? (?:is|as|was) (?:\w+ ){0,3}"
+_WAS_ANNOUNCED = re.compile(rf"{_AS}{_PASSWORD}(?![a-z])")
+_NAMED_AFTERWARDS = re.compile(rf"{_AS}(?:key|token|secret)\b|.*{_PASSWORD}")
 _SPEAKS_OF_LOGINS = re.compile(rf"{_PASSWORD}|{_LOGIN}|\badmin\b")
 _SPEAKS_OF_SECRETS = re.compile(
     rf"{_PASSWORD}|{_LOGIN}|pass(?!e[sd]|ing)|secret|secure|token|key(?!word|board)|cred|jwt"
@@ -70,6 +74,7 @@ _PUBLIC = re.compile(
 )
 # An address, a digest or the name of a file.
 _NO_SECRET = re.compile(r"^//|^sha\d|\.[a-z]{2,4}(?:/|$)")
+_ONE_RUN = re.compile(r"(?:[a-z]{2,10}[_-])?[A-Za-z\d]+")
 _FOLDER = re.compile(r"[a-z][a-z\d_-]*(?<!\d\d)")
 
 
@@ -100,15 +105,19 @@ def _is_key(value: str, before: str, after: str) -> object:
     if is_hex(value):
         # After a word, or in brackets, forty digits are a commit.
         is_commit = len(value) == 40 and not before.endswith(("'", '"', ">", ":", "value "))
-        return len(value) >= 32 and not is_commit and _NAMES_A_SECRET.search(before)
+        return len(value) >= 32 and not is_commit and _is_named(before, after)
     if value.islower() or value.isupper():
-        is_named = value.isalnum() and len(value) >= 12 and looks_like_key(value)
-        return is_named and (_NAMES_A_SECRET.search(before) or re.search(_PASSWORD, after))
+        is_key = len(value) >= 12 and _ONE_RUN.fullmatch(value) and looks_like_key(value)
+        return is_key and _is_named(before, after)
     if not looks_random(value):
         return False
     if len(value) >= _SIZES_OF_KEYS.stop:
-        return _NAMES_A_SECRET.search(before)
+        return _is_named(before, after)
     return len(value) in _SIZES_OF_KEYS or _SPEAKS_OF_SECRETS.search(f"{before} {after}")
+
+
+def _is_named(before: str, after: str) -> object:
+    return _NAMES_A_SECRET.search(before) or _NAMED_AFTERWARDS.match(after)
 
 
 def _is_password(value: str, before: str, after: str) -> object:

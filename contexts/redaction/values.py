@@ -33,15 +33,19 @@ _TECHNICAL = re.compile(
     r"\d{1,5}[a-z]{0,3}\d?|\d{1,4}[a-z]{0,8}|[a-z]{1,2}\d\d?[a-z])|[A-Z]{2,7}\d{1,3}|\w+[A-Z]v\d"
     r"|\w+[a-z]V\d"
 )
+# Words and a number, as in `Basalt-Orchid-77`. Names in code seldom end in two digits.
+_NUMBERED = re.compile(r"(?:[A-Za-z]{3,}[-_.]){1,3}[A-Za-z]*\d{2,4}[a-z!]?")
+_PREFIXED_HEX = re.compile(r"[a-z]{2,10}[_-][0-9a-f]{32,}")
 # What joins words into a term, as in `AES-256-GCM` and `OAuth2+PKCE`.
 _JOINER = re.compile(r"[-_./:=+(]")
 _NOT_MADE_UP = re.compile(
     # An option, a person, a date, `shop#12`, `node@20`, or a form's second field.
-    r"^[@-]|^\d{4}-|^[a-z]+(?:#[a-z\d]+|@v?\d\d?)$|^password\d\W*$"
+    r"^[@-]|^\d{4}-|^[a-z-]+(?:#[a-z\d]+|@v?\d\d?)$|^password\d\W*$"
     # A name from code.
-    r"|(?i:[a-z]_[a-z])|\.[A-Za-z\d]|^[a-z]{2,}[A-Z][a-z]+[A-Z]|^[a-z]{2,}(?:[A-Z][a-z]+)+\d$"
+    r"|(?i:[a-z]_[a-z])|\.[A-Za-z\d]|^[a-z]{2,}[A-Z][a-z]+[A-Z]"
 )
-_WORD_WITH_DIGITS = re.compile(r"(?=.*\d)[A-Za-z][\w!#$%^&*@?]+")
+_WORD_WITH_DIGITS = re.compile(r"(?=.*\d)[A-Za-z][\w!#$%^&*@?-]+")
+_EXCLAIMED = re.compile(r"^([A-Z]*[a-z\d]*)!$")
 # What people do to a word to make it a password.
 _MARKS = (
     # But `Issue#1234` has none.
@@ -53,8 +57,16 @@ _MARKS = (
 
 def is_placeholder(value: str) -> bool:
     return bool(_PLACEHOLDER.match(value)) and not (
-        _SIGNED_PASSWORD.match(value) or looks_random(value)
+        _SIGNED_PASSWORD.match(value) or looks_random(value) or _is_numbered(value)
     )
+
+
+def _is_numbered(value: str) -> bool:
+    """`SHA-256`, `Python-311` and `hash_sha256` are not."""
+    if value.isupper() or not _NUMBERED.fullmatch(value):
+        return False
+    last = re.split(r"[-_.](?=[A-Za-z])", value)[-1]
+    return not _TECHNICAL.fullmatch(_JOINER.sub("", last))
 
 
 def is_hex(value: str) -> bool:
@@ -84,7 +96,8 @@ def looks_like_key(value: str) -> bool:
     if len(value) >= 16 and value.isalnum() and (value.islower() or value.isupper()):
         # Words in one case have few of these.
         return len(re.findall(r"(?i)[jkqwxz]|\d[a-z]", value)) >= len(value) / 6 or is_hex(value)
-    return (is_hex(value) and len(value) >= 16) or looks_random(value)
+    is_long_hex = (is_hex(value) and len(value) >= 16) or bool(_PREFIXED_HEX.fullmatch(value))
+    return is_long_hex or looks_random(value)
 
 
 def looks_like_password(value: str) -> bool:
@@ -95,15 +108,19 @@ def looks_like_password(value: str) -> bool:
 def _has_mixed_word(value: str) -> bool:
     if len(value) < 6 or " " in value or not value.isascii() or is_placeholder(value):
         return False
+    if _is_numbered(value):
+        return True
     words = (word for word in _JOINER.split(value) if not _TECHNICAL.fullmatch(word))
     return any(re.search(r"[A-Za-z]", w) and re.search(r"[\d!@#$%^&*]", w) for w in words)
 
 
 def marks_of_a_password(value: str) -> int:
     """How much a word is like those that people make up: 1 if it mixes letters with more."""
+    if _is_numbered(value):
+        return 1 + (not value.islower() and not re.search(r"-\d", value))
     if len(value) > 32 or _NOT_MADE_UP.search(value) or is_hex(value):
         return 0
-    if not _has_mixed_word(re.sub(r"_(?=\d\d)|!$", "", value)):
+    if not _has_mixed_word(_EXCLAIMED.sub(r"\1", value)):
         return 0
     is_one_word = _WORD_WITH_DIGITS.fullmatch(value)
     return 1 + sum(1 for mark in _MARKS if is_one_word and mark.search(value))
@@ -111,8 +128,8 @@ def marks_of_a_password(value: str) -> int:
 
 def is_no_word(value: str) -> bool:
     """For a place that takes only passwords, though prose may stand there when it is discussed."""
-    has_odd_case = re.search(r"[a-z][A-Z]{2}|[a-z][A-Z]\w*[A-Z]", value) is not None
-    return looks_like_password(value) or (has_odd_case and is_literal(value))
+    is_odd = re.search(r"[a-z][A-Z]{2}|[a-z][A-Z]\w*[A-Z!]|[a-z]\d.*[A-Z]", value) is not None
+    return looks_like_password(value) or (is_odd and is_literal(value))
 
 
 def is_literal(value: str) -> bool:
