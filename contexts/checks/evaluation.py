@@ -33,6 +33,11 @@ class Violation(NamedTuple):
         return f"{self.path}:{line}" if line else self.path
 
     @property
+    def identity(self) -> tuple[object, ...]:
+        """The same whichever earlier version its file is compared with."""
+        return self.rule.id, self.check.type, self.check.pattern, self.path, self.line
+
+    @property
     def problem(self) -> str:
         """What the change did there, without quoting code."""
         if self.check.type == CheckType.TOGETHER:

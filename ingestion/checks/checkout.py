@@ -8,7 +8,8 @@ from contexts.checks.values import CheckType
 from contexts.checks.where import CheckIndex
 from contexts.errors import UserError
 from contexts.models import Context, Repository
-from ingestion.checks.impact import Impact, context_impacts, up_to_checkout
+from ingestion.checks.impact import Impact, context_impacts, listed, up_to_checkout
+from ingestion.checks.merging import commits_being_merged
 from ingestion.checks.rules import is_in_force, rule_of
 from ingestion.git import Snapshot, Worktree
 from ingestion.git.branches import has_default_branch
@@ -34,9 +35,17 @@ def check_change(
 ) -> Findings:
     with Snapshot.open(worktree.root) as head:
         start = _merge_base(head, worktree, repository, base or ("HEAD" if staged else ""))
-        change = up_to_checkout(start, head, worktree, staged=staged)
-        impacts = context_impacts(contexts, change, repository.scanned_commit, targets)
-        return Findings(start.commit, impacts)
+
+        def impacts_since(commit: Snapshot) -> list[Impact]:
+            change = up_to_checkout(commit, head, worktree, staged=staged)
+            return context_impacts(contexts, change, repository.scanned_commit, targets)
+
+        impacts = impacts_since(start)
+        for theirs in filter(None, map(head.at, commits_being_merged(worktree))):
+            ours = {v.identity for impact in impacts_since(theirs) for v in impact.violations}
+            for impact in impacts:
+                impact.violations = [v for v in impact.violations if v.identity in ours]
+        return Findings(start.commit, listed(impacts))
 
 
 def check_tree(worktree: Worktree, contexts: Sequence[Context], *, staged: bool) -> Findings:
@@ -67,6 +76,8 @@ def check_tree(worktree: Worktree, contexts: Sequence[Context], *, staged: bool)
 
 def _merge_base(head: Snapshot, worktree: Worktree, repository: Repository, named: str) -> Snapshot:
     """Where the change left BASE: what BASE has done since is no part of it."""
+    if ".." in named:
+        raise UserError(f"BASE is one branch or commit, and {named[:200]!r} is a range.")
     if named:
         commit = head.git.resolve(named) or head.git.resolve(f"origin/{named}")
     else:

@@ -1,6 +1,6 @@
 """What a change would do to approved knowledge: `check_diff`, and checks on pull requests."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
@@ -124,8 +124,13 @@ def context_impacts(
             places = impacts[pk].places
             if len(places) < MAX_PLACES and all(known.path != place.path for known in places):
                 places.append(place)
-    listed = (i for i in impacts.values() if i.violations or i.excuses or i.becomes or i.places)
-    return sorted(listed, key=Impact.rank)
+    return listed(impacts.values())
+
+
+def listed(impacts: Iterable[Impact]) -> list[Impact]:
+    """Those with something to report, the worst first."""
+    shown = (i for i in impacts if i.violations or i.excuses or i.becomes or i.places)
+    return sorted(shown, key=Impact.rank)
 
 
 def _uses(targets: Targets, change: TreeDiff) -> Iterator[tuple[int, Place]]:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from contexts.checks.texts import ChangedFile
+from ingestion.checks.merging import commits_being_merged
 from ingestion.git.runner import decode_file, decode_text
 from ingestion.git.uncommitted import head_commit, read_working_file, working_changes
 from ingestion.git.worktree import Worktree
@@ -97,15 +98,14 @@ class Checkout:
 
         They are the last pull or switch, a merge that is under way, and stashes that were popped.
         """
-        git_dir = self._worktree.git_dir
         moves = [
             new
-            for old, new, action in _entries(git_dir / "logs/HEAD", reflog_size)
+            for old, new, action in _entries(self._worktree.git_dir / "logs/HEAD", reflog_size)
             if old != new and not action.startswith(_OWN_COMMITS)
         ]
-        heads = filter(Path.is_file, (git_dir / "MERGE_HEAD", git_dir / "CHERRY_PICK_HEAD"))
-        merging = [commit for file in heads for commit in file.read_text().split()]
-        return [*moves[-1:], *merging, *set(stashes).difference(self.stashes())]
+        popped = set(stashes).difference(self.stashes())
+        picked = commits_being_merged(self._worktree, "CHERRY_PICK_HEAD")
+        return [*moves[-1:], *commits_being_merged(self._worktree), *picked, *popped]
 
     def exists(self, path: str) -> bool:
         return os.path.lexists(self._worktree.root / path)

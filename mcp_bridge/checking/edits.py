@@ -147,8 +147,8 @@ class Edits:
         )
         for commit in others:
             theirs = {v.path: f"{commit}:{v.path}" for v in doubted.values()}
-            places = set(map(_place, self._evaluate(theirs, paths).values()))
-            found = {k: v for k, v in found.items() if k not in doubted or _place(v) in places}
+            places = {v.identity for v in self._evaluate(theirs, paths).values()}
+            found = {k: v for k, v in found.items() if k not in doubted or v.identity in places}
         return found
 
     def _evaluate(
@@ -209,10 +209,6 @@ class Edits:
 def _is_new_after_edit(key: str, violation: Violation, state: State) -> bool:
     is_due = violation.check.type != CheckType.TOGETHER
     return is_due and not violation.excused and key not in state["told"]
-
-
-def _place(violation: Violation) -> tuple[object, ...]:
-    return violation.rule.id, violation.check, violation.path, violation.line
 
 
 def _key_of(violation: Violation) -> str:

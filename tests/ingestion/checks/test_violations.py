@@ -144,3 +144,19 @@ def test_with_a_team_server_the_command_and_the_tool_run_on_this_machine(install
             assert "must be text" in agent.error("check_diff", base=3)
     assert done.returncode == 1 and "db/models/refund.py:2" in done.stdout
     assert not list((tmp_path / "laptop").glob("*.sqlite3"))
+
+
+def test_the_other_side_of_an_unfinished_merge_violates_nothing(app):
+    app.git.commit({"README": "x\n"})
+    app.git.git("switch", "main")
+    app.git.commit({"db/store.py": UNSAVED})
+    app.git.git("switch", "feature")
+    app.git.git("merge", "--no-commit", "main")
+    app.git.write({"db/models/refund.py": NEW_MODEL})
+    app.git.git("add", "--all")
+    assert list(violations()) == list(violations("--staged")) == [app.forbid.pk]
+
+
+def test_a_range_is_no_base(app):
+    with pytest.raises(UserError, match="is a range"):
+        check("main...feature")
