@@ -56,6 +56,8 @@ class HookCall:
         self._folders = folders = payloads.folders_of(self._payload) or [request["folder"]]
         self._client = payloads.calling_client(CLIENTS[self._name], self._payload)
         event = payloads.read_event(self._client, self._payload) if self._client.hooks else None
+        if event and event.is_empty and not missed.any_for(self._state, event.conversation):
+            return
         if event and event.kind == FILES and not self._payload.get("cwd"):
             event = event._replace(other_folders=tuple(folders[1:]))
         if event and not (event.kind == END_OF_TURN and self.options.get("--end-of-turn") == "off"):

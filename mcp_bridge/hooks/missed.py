@@ -28,6 +28,10 @@ def keep(state: Path, event: Event) -> None:
         draft.replace(draft.with_suffix(".missed"))
 
 
+def any_for(state: Path, conversation: str) -> bool:
+    return any(state.glob(f"{_prefix(conversation)}*.missed"))
+
+
 def take(state: Path, conversation: str) -> Iterator[Event]:
     """The conversation's missed events, oldest first. No other hook then gets them."""
     for file in sorted(state.glob("*.missed")):

@@ -75,6 +75,11 @@ class Event(NamedTuple):
     other_folders: tuple[str, ...] = ()
 
     @property
+    def is_empty(self) -> bool:
+        """As after a command that touched no file."""
+        return self.kind == FILES and not self.paths
+
+    @property
     def is_late(self) -> bool:
         return bool(self.left_at)
 
@@ -134,7 +139,7 @@ def read_event(client: Client, payload: Mapping[str, Any]) -> Event | None:
         # Before a tool has run, it has neither shown nor changed anything.
         tool = ToolCall(opens=tool.opens, guessed=tool.guessed) if name == "pretooluse" else tool
         tool = tool._replace(read=(), edited=_usable(tool.edited))
-        return event._replace(paths=paths, tool=tool) if paths else None
+        return event._replace(paths=paths, tool=tool)
     return event
 
 

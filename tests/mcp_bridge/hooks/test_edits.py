@@ -101,3 +101,11 @@ def test_an_edit_whose_hook_ran_out_of_time_is_still_checked(world, following):
     agent = Conversation(*world)
     assert agent.write(f"{OLD}second = utcnow()\n", first=SLOW) == ""
     assert "jobs/a.py:2" in agent.send(following, prompt="Thanks.")
+
+
+def test_what_was_missed_comes_with_a_command_that_touches_no_file(world):
+    agent = Conversation(*world)
+    assert agent.write(f"{OLD}second = utcnow()\n", first=SLOW) == ""
+    command = {"tool_name": "Bash", "tool_input": {"command": "make test"}}
+    assert "jobs/a.py:2" in agent.send("PostToolUse", **command)
+    assert agent.send("PostToolUse", **command) == ""
