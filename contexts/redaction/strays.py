@@ -123,6 +123,9 @@ def _is_named(before: str, after: str) -> object:
 def _is_password(value: str, before: str, after: str) -> object:
     """`Winter2026!` needs no help, `Winter2026` talk of logins, and `winter26` an announcement."""
     marks = 0 if _NAMES_A_USER.search(before) else marks_of_a_password(value)
+    if value.isalnum() and (value.islower() or value.isupper()):
+        # Tickets, versions and people's handles are written like that too.
+        marks = min(marks, 1)
     return marks and (
         (marks > 2 and value[0].isupper() and not value.isalnum())
         or (marks > 1 and _SPEAKS_OF_LOGINS.search(f"{before} {after}"))

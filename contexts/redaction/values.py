@@ -7,7 +7,7 @@ from functools import lru_cache
 _PLACEHOLDER = re.compile(
     r"[$%<{\[(*.…]|#\{|@\{|\\\(|![A-Za-z]+$|&lt;|[a-z_][\w.]*[(\[]|[a-z_]+(?:[?!]?\.[a-z_]\w*)+!?$"
     r"|(?:none|null|nil|true|false|undefined|str|string|bytes|text|x+|pass(?:w(?:or)?d)?|secret"
-    r"|token|key|value|required|optional|redacted|hidden|test|foo|bar)\W*$"
+    r"|token|key|value|required|optional|redacted|hidden|test|foo|bar)(?:\W*$|&[a-z])"
     r"|(?:your|insert|enter|replace|change_?-?me|example|dummy|fake|placeholder)[a-z _-]*$"
     r"|[\w.+-]{1,64}@[a-z.-]{1,99}\.[a-z]{2,6}\b|[\w-]{0,12}(?:x{6}|\.\.\.|\*\*\*)",
     re.IGNORECASE,

@@ -202,6 +202,8 @@ def test_secrets_go_whole(template, secret):
         "const [password1, setPassword1] = useState('')",
         "login(credential=credential)\nexcept OAuth2Error:",
         "DB_LOGIN__USERNAME=user123",
+        "Fix the admin's login ([#5785][gh5785]), as ADR0012 says",
+        "https://example.com/fever/?api_key=TOKEN&groups",
         "Call getOAuth2TokenForUserId before toJSONWebKeySet.",
     ],
 )
