@@ -22,6 +22,10 @@ from contexts.content import shorten
 from contexts.values import MAX_SUMMARY
 
 RULES = 100
+_TRACEBACK = "".join(
+    f'  File "/srv/app/module{n}.py", line {n}, in handle\n    return inner(request)\n'
+    for n in range(40)
+)
 _ITEM = re.compile(r"^- \[#\d+ \w+\] (.*)$", re.MULTILINE)
 
 
@@ -96,11 +100,14 @@ def main() -> None:
     parser.add_argument("clones", type=Path, help="a folder with a clone NAME of each")
     parser.add_argument("--model", default="", help="a value for TEAMLORE_EMBEDDING_MODEL")
     parser.add_argument("--no-why", action="store_true", help="state each rule with no reason")
+    parser.add_argument("--pasted", action="store_true", help="put a traceback before each task")
     parser.add_argument("--talk", type=Path, help="labelled messages from other projects, as JSONL")
     options = parser.parse_args()
     traps = [
         (f.stem, trap) for f in sorted(options.traps.glob("*.jsonl")) for trap in read_lines(f)
     ]
+    for _, trap in traps if options.pasted else ():
+        trap["task"] = _TRACEBACK + trap["task"]
     with scratch(TEAMLORE_EMBEDDING_MODEL=options.model) as installation:
         checkout = installation.connect_empty("traps/all")
         stated = rules([trap for _, trap in traps], with_why=not options.no_why)

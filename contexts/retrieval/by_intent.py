@@ -18,6 +18,8 @@ _HURRIED_SECONDS = 0.5
 # Nor does it wait for more contexts than these to be read into the index, with vectors and without.
 _MOST_READ_IN_A_HURRY, _MOST_READ_FOR_WORDS = 3_000, 25_000
 _MOST_WORDS = 64
+# A line that may be a request by itself. Pasted code and logs are mostly indented.
+_REQUEST = re.compile(r"^(?:[-*] |\d+[.)] )?(\w\S*(?: \S+){3,})", re.MULTILINE)
 # The model would take these openings of a task for part of its topic.
 _TASK_VERB = re.compile(r"^(?:add|implement)\s+(?=\S)", re.IGNORECASE)
 
@@ -49,7 +51,7 @@ class Intent:
 
     def __init__(self, text: str, *, by_meaning: bool = True, hurried: bool = False) -> None:
         """Only a process that is about to end, or to ask again, asks without `by_meaning`."""
-        self._hurried, self._may_build = hurried, by_meaning
+        self._text, self._hurried, self._may_build = text, hurried, by_meaning
         # Whether the model or an index was not ready yet, so that asking again may find more.
         self.is_partial = False
         self.words = search_terms(text)[:_MOST_WORDS]
@@ -64,6 +66,12 @@ class Intent:
             self.is_partial = isinstance(error, StillDownloading)
         self._vector = self._model.embed(_TASK_VERB.sub("", text)) if self._model else None
         self._deadline = time.monotonic() + (_HURRIED_SECONDS if hurried else _EMBEDDING_SECONDS)
+
+    def parts(self) -> list["Intent"]:
+        """The first and last requests of a prompt that has several, which blur as one vector."""
+        lines = _REQUEST.findall(self._text) if self._model and "\n" in self._text else []
+        ends = dict.fromkeys([*lines[:2], *lines[-2:]])
+        return [Intent(line, hurried=self._hurried) for line in ends]
 
     def can_search(self, index: RepositoryIndex) -> bool:
         """False if the answer is hurried and a large index has yet to be built."""

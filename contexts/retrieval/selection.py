@@ -43,9 +43,9 @@ _MOST_STRONG, _GUESSES = 10, 2
 _ALL_OF_SCOPE = 3
 _MOST_ROUNDS = 10
 # How many rules with no path a prompt may bring. A shorter prompt is talk, not a task.
-_RULES, _FEWEST_TASK_WORDS = 4, 3
+_RULES, _RULES_A_PART, _FEWEST_TASK_WORDS = 4, 2, 3
 # How far above the usual score a rule must be. A long task dilutes its likeness to any one rule.
-_LEAD_BY_WORDS, _ENOUGH_RULES = ((10, 25), (0.22, 0.15)), 30
+_LEAD_BY_WORDS, _ENOUGH_RULES = ((10, 25), (0.2, 0.15)), 30
 
 
 def select(
@@ -63,7 +63,7 @@ def select(
     usable = found.slots["active"] if with_gone else found.slots["active"] & ~found.slots["gone"]
     refused = list(query.exclude)
     # Chosen before any is refused, so that each new prompt does not bring the next weaker few.
-    rules = _pathless_for_prompt(found, index, intent) if query.strong_only else np.arange(0)
+    rules = _rules_for_prompt(found, index, intent) if query.strong_only else np.arange(0)
     for _ in range(_MOST_ROUNDS):
         if refused:
             usable = usable & ~np.isin(ids, refused)
@@ -169,7 +169,15 @@ def _from_elsewhere(
     return top if query.paths else np.union1d(top, np.flatnonzero(usable & found.complete))
 
 
-def _pathless_for_prompt(found: Relevance, index: RepositoryIndex, intent: Intent) -> np.ndarray:
+def _rules_for_prompt(found: Relevance, index: RepositoryIndex, intent: Intent) -> np.ndarray:
+    """The positions of the rules with no path that bear on it, or on one of its parts."""
+    parts = intent.parts() if repository_wide(index) else []
+    ids = [_plausible_rules(found, index, intent)]
+    ids += (_plausible_rules(p.relevance(index), index, p)[:_RULES_A_PART] for p in parts)
+    return np.flatnonzero(np.isin(found.slots["id"], np.concatenate(ids)))
+
+
+def _plausible_rules(found: Relevance, index: RepositoryIndex, intent: Intent) -> np.ndarray:
     """No file will bring a rule that has no path, so a prompt needs only to make it plausible."""
     if found.meaning is None or len(intent.words) < _FEWEST_TASK_WORDS:
         return np.arange(0)
@@ -181,7 +189,8 @@ def _pathless_for_prompt(found: Relevance, index: RepositoryIndex, intent: Inten
     usual = found.score.sum(where=pathless) / max(_ENOUGH_RULES, np.count_nonzero(pathless))
     lead = np.interp(len(intent.words), *_LEAD_BY_WORDS) + max(0, _chance_margin(pathless))
     needed = max(PLAUSIBLE, usual + lead, _NEAR_BEST * best)
-    return best_first(np.flatnonzero(pathless & (found.score >= needed)), found.score, ids, _RULES)
+    plausible = np.flatnonzero(pathless & (found.score >= needed))
+    return ids[best_first(plausible, found.score, ids, _RULES)]
 
 
 def _chance_margin(among: np.ndarray) -> float:

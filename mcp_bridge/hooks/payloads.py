@@ -24,6 +24,8 @@ END_OF_TURN = "end of turn"
 MAX_PATHS = 200
 MAX_PATH = 4_096
 MAX_PROMPT = 2_000
+# Of a longer prompt the end is read too, since the request often follows what was pasted.
+_PROMPT_END, _CUT = 500, "\n …\n"
 MAX_CONVERSATION = 500
 _MAX_FOLDERS = 10
 
@@ -84,7 +86,8 @@ class Event(NamedTuple):
         return bool(self.left_at)
 
     def for_server(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in self._fields[: self._fields.index("tool")]}
+        sent = {name: getattr(self, name) for name in self._fields[: self._fields.index("tool")]}
+        return sent | {"prompt": self.prompt.partition(_CUT)[0]}
 
 
 def decode(raw: bytes) -> dict[str, Any]:
@@ -144,7 +147,9 @@ def read_event(client: Client, payload: Mapping[str, Any]) -> Event | None:
 
 
 def _with_prompt(event: Event, typed: str) -> Event | None:
-    prompt = _INJECTED.sub("", typed).strip()[:MAX_PROMPT]
+    prompt = _INJECTED.sub("", typed).strip()
+    if len(prompt) > MAX_PROMPT:
+        prompt = prompt[: MAX_PROMPT - _PROMPT_END - len(_CUT)] + _CUT + prompt[-_PROMPT_END:]
     # Some clients submit our own text from the end of a turn as if the user had typed it.
     if prompt.startswith(MARKER):
         return None

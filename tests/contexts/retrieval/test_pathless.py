@@ -58,6 +58,14 @@ def test_a_prompt_brings_one_by_meaning_and_talk_brings_none(rules, meaning, fou
     assert found(intent=task, exclude=set(ask(intent=task, **PROMPT).ids), **PROMPT) == []
 
 
+def test_a_request_is_found_behind_what_was_pasted(rules, meaning, found, ask):
+    pasted = "".join(f'  File "app/module{n}.py", line {n}, in handle\n' for n in range(30))
+    ask(intent="embed everything")
+    assert CENTS not in found(intent=pasted, **PROMPT)
+    task = "Add a price column in dollars to the invoice table"
+    assert CENTS in found(intent=pasted + task, **PROMPT)
+
+
 def test_a_prompt_does_not_wait_for_a_large_index(transactional_db, meaning, add, ask, monkeypatch):
     monkeypatch.setattr(by_intent, "_MOST_READ_IN_A_HURRY", 1)
     model.load_model()

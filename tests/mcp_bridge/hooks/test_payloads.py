@@ -188,3 +188,10 @@ def test_a_file_also_goes_by_the_name_that_it_had_before_git_mv(tmp_path):
     assert placed_paths("cat pay/a.py", tmp_path) == ("pay/a.py",)
     repo.git("mv", "pay", "billing")
     assert placed_paths("cat billing/a.py", tmp_path) == ("billing/a.py", "pay/a.py")
+
+
+def test_the_end_of_a_long_prompt_is_read_but_not_sent():
+    typed = f"Look at this. {'log ' * 1_000}\nMend the charge."
+    event = read_event(CLAUDE, {"hook_event_name": "UserPromptSubmit", "prompt": typed})
+    assert event.prompt.endswith("Mend the charge.") and len(event.prompt) <= 2_000
+    assert typed.startswith(event.for_server()["prompt"])
