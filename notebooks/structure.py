@@ -20,7 +20,7 @@ _OLD_TOTALS = re.compile(
 _COST_OF_A_LEVEL = 3
 _FENCE = "```"
 _UNPLACED_TITLE = "Notes on entries that are not in the tree:"
-_UNPLACED = re.compile(r"- `(?P<path>[^`]+)`(?P<note>.+)")
+_UNPLACED = re.compile(r"-\s`(?P<path>[^`]+)`(?P<note>.+)")
 _NO_ENTRIES = "(no files yet)"
 
 
@@ -43,7 +43,9 @@ class Drawn:
 
 def parse_structure(text: str, listing: Listing) -> Structure:
     lines = [line for line in text.split("\n") if not _OLD_TOTALS.fullmatch(line)]
-    drawn = [n for n, line in enumerate(lines) if _ENTRY.fullmatch(line) or line == _NO_ENTRIES]
+    drawn = [
+        n for n, line in enumerate(lines) if _ENTRY.fullmatch(line) or line.rstrip() == _NO_ENTRIES
+    ]
     if not drawn:
         return Structure(after=lines)
     first = last = drawn[0]
@@ -59,7 +61,7 @@ def parse_structure(text: str, listing: Listing) -> Structure:
     for line in lines[last + 2 :]:
         if unplaced and (note := _UNPLACED.fullmatch(line)):
             structure.notes[note["path"]] = note["note"]
-        elif not (unplaced := line == _UNPLACED_TITLE):
+        elif not (unplaced := line.split() == _UNPLACED_TITLE.split()):
             structure.after.append(line)
     return structure
 
@@ -70,7 +72,7 @@ def _read_tree(lines: list[str], listing: Listing, structure: Structure) -> None
     path = ""
     for line in lines:
         if not (entry := _ENTRY.fullmatch(line)):
-            if line.strip() and line != _NO_ENTRIES:
+            if line.strip() not in ("", _NO_ENTRIES):
                 structure.notes[path] = f"{structure.notes.get(path, '')}\n{line}"
             continue
         rest = entry["rest"].rstrip()

@@ -98,7 +98,8 @@ def _is_secret(name: str, value: str, found: re.Match[str]) -> bool:
     if not _LIKELY_NAME.search(name):
         return _is_key(name, value, found)
     if found["loose"] is not None:
-        value = value.rstrip("!?")
+        # Emphasis and links end where a word does.
+        value = value.partition("](")[0].rstrip("!?*")
         if is_hex(value) and len(value) in range(7, 13):
             return False
         # Prose puts all sorts of things after "token" and "auth".

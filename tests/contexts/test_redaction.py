@@ -204,6 +204,7 @@ def test_secrets_go_whole(template, secret):
         "DB_LOGIN__USERNAME=user123",
         "Fix the admin's login ([#5785][gh5785]), as ADR0012 says",
         "https://example.com/fever/?api_key=TOKEN&groups",
+        "**Never log the secret anywhere**, see [Secret Security](#secret-security)",
         "Call getOAuth2TokenForUserId before toJSONWebKeySet.",
     ],
 )

@@ -190,3 +190,9 @@ def test_the_purpose_is_not_a_badge_or_a_sponsor():
     )
     drafted = draft_overview(["README.md"], lambda _: readme)
     assert drafted == "### Purpose\n\n**What is it?**: A shop that sells hats.\n"
+
+
+def test_a_waiting_note_returns_although_an_editor_padded_the_lines(agent):
+    agent.write(structure=tree(agent).replace("app.py", "app.py  # entry"))
+    agent.write(structure=tree(agent, maxDepth=1).replace("\n", " \n"))
+    assert "└── app.py  # entry" in tree(agent)
