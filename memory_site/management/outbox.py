@@ -1,5 +1,7 @@
 """Show a member each quote from their conversations before it goes to the team server."""
 
+from contexts.checks.plain_form import check_line
+from contexts.values import stored_content
 from mcp_bridge.learning.state import only_run
 from mcp_bridge.learning.team_store import Row, TeamStore
 from mcp_bridge.team_server import TeamServer
@@ -28,10 +30,11 @@ def ask_about_held(store: TeamStore) -> int:
 
 def _lines(row: Row) -> list[str]:
     """Every word that would leave this machine."""
-    scope = ", ".join([*row["scope_paths"], *row["scope_symbols"]])
-    lines = [row["summary"], row["why"], scope and f"Scope: {scope}"]
-    lines += (f"Check: {check}" for check in row.get("checks", ()))
-    lines += (f"> {line}" for found in row["evidence"] for line in found["quote"].split("\n"))
+    content = stored_content(row)
+    scope, end = ", ".join([*content.scope_paths, *content.scope_symbols]), content.end_condition
+    lines = [content.summary, content.why, scope and f"Scope: {scope}", end and f"Ends: {end}"]
+    lines += (f"Check: {check_line(check)}" for check in content.checks)
+    lines += (f"> {line}" for found in content.evidence for line in (found.quote or "").split("\n"))
     return list(filter(None, lines))
 
 
