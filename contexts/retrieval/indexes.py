@@ -14,6 +14,7 @@ from django.db import connection
 
 from contexts.errors import NotFound
 from contexts.models import Context, Erasure, Freshness, Organization, ScopeKey, Status
+from contexts.raw import fetch, select_all
 from contexts.scope_keys import CALLERS, stored_key
 
 if TYPE_CHECKING:
@@ -111,14 +112,9 @@ class RepositoryIndex:
         """A mapping that holds at least these ids, with None for any that is not active here."""
         known = self._contexts
         if missing := [pk for pk in ids if pk not in known]:
-            # Compiling a queryset would take longer than the database does.
-            found = {
-                context.pk: context
-                for context in Context.objects.raw(
-                    f"SELECT * FROM contexts_context WHERE id IN ({_placeholders(missing)})",
-                    [pk if 0 < pk < 2**63 else 0 for pk in missing],
-                )
-            }
+            sql = f"{select_all(Context)} WHERE id IN ({_placeholders(missing)})"
+            rows = fetch(Context, sql, [pk if 0 < pk < 2**63 else 0 for pk in missing])
+            found = {context.pk: context for context in rows}
             known.update({pk: self._if_served(found.get(pk)) for pk in missing})
             self._organization.cached_rows += len(missing)
         return known

@@ -5,6 +5,7 @@ import threading
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import chain
 
 from django.db import DatabaseError, InterfaceError, connection, transaction
 from django.utils import timezone
@@ -14,6 +15,7 @@ from contexts.retrieval.vectors import save_vectors
 logger = logging.getLogger(__name__)
 
 _SECONDS_BETWEEN_SAVES = 5
+_BATCH = 400
 _counts: Counter[int] = Counter()
 _lock = threading.Lock()
 
@@ -55,17 +57,22 @@ def save_counts() -> None:
         _counts.clear()
     if not counts:
         return
+    rows = sorted(counts.items())
     now = connection.ops.adapt_datetimefield_value(timezone.now())
     try:
         with transaction.atomic(), connection.cursor() as cursor:
             # In order of id, so that two processes cannot deadlock. Erased ones select nothing.
-            cursor.executemany(
-                "INSERT INTO contexts_usage (context_id, served, last_served_at)"
-                " SELECT id, %s, %s FROM contexts_context WHERE id = %s"
-                " ON CONFLICT (context_id) DO UPDATE SET last_served_at = excluded.last_served_at,"
-                " served = contexts_usage.served + excluded.served",
-                [(served, now, pk) for pk, served in sorted(counts.items())],
-            )
+            for start in range(0, len(rows), _BATCH):
+                batch = rows[start : start + _BATCH]
+                cursor.execute(
+                    "INSERT INTO contexts_usage (context_id, served, last_served_at)"
+                    f" SELECT id, column2, %s FROM (VALUES {', '.join(['(%s, %s)'] * len(batch))})"
+                    " AS counted, contexts_context WHERE id = column1 ORDER BY id"
+                    " ON CONFLICT (context_id) DO UPDATE"
+                    " SET last_served_at = excluded.last_served_at,"
+                    " served = contexts_usage.served + excluded.served",
+                    [now, *chain.from_iterable(batch)],
+                )
     except Exception:
         with _lock:
             _counts.update(counts)

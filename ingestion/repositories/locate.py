@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from django.db.models import QuerySet
@@ -10,6 +11,7 @@ from django.db.models import QuerySet
 from contexts.access import Actor
 from contexts.errors import NotFound
 from contexts.models import Checkout, Repository
+from contexts.raw import fetch
 from ingestion.git import Worktree
 from ingestion.repositories.checkout import (
     NotACheckout,
@@ -22,6 +24,7 @@ from ingestion.repositories.identity import parse_address
 from ingestion.repositories.matching import find_moved_repository, match_checkout, with_identity
 
 _CHOICES_SHOWN = 20
+_LONGEST_NAME = 1_000
 
 
 @dataclass(frozen=True)
@@ -48,11 +51,11 @@ def resolve_repository(
     `folder` is where a caller on this machine runs. Without it the disk is never read, so a
     remote caller learns nothing about it.
     """
-    visible = Repository.objects.visible_to(actor)
     name, paths = (name or "").strip(), list(paths)
     if folder is None:
         pointed_at, unconnected = _by_stored_checkout(actor, paths), []
     else:
+        visible = Repository.objects.visible_to(actor)
         try:
             checkouts = checkouts_meant(folder, name, paths)
         except NotACheckout as error:
@@ -75,6 +78,7 @@ def resolve_repository(
         raise NotFound(f"The paths are in {' and '.join(names)}. Ask about one at a time.")
     if pointed_at:
         return pointed_at[0]
+    visible = Repository.objects.visible_to(actor)
     if unconnected:
         raise _unconnected(visible, unconnected[0])
     if len(only := visible[:2]) == 1:
@@ -84,22 +88,33 @@ def resolve_repository(
 
 def find_repository(actor: Actor, name: str) -> Repository:
     """By `owner/name`, by its remote in any spelling, or by a last part that only one has."""
-    visible = Repository.objects.visible_to(actor)
-    address = parse_address(name)
-    if address:
-        found, name = with_identity(visible, address.identity), address.identity
-    elif name.isprintable():
-        lookups = [{"name__iexact": name}, {"remotes__identity": name.lower()}]
-        # Every remote call asks, so the likelier goes first: an identity starts with a host.
+    found = None
+    if address := parse_address(name):
+        name = address.identity
+        found = with_identity(Repository.objects.visible_to(actor), name)
+    elif name.isprintable() and len(name) <= _LONGEST_NAME:
+        lookups = [("name__iexact", name), ("remotes__identity", name.lower())]
+        # The likelier goes first: an identity starts with a host.
         lookups = lookups[::-1] if "." in name.partition("/")[0] else lookups
-        found = next((row for lookup in lookups for row in visible.filter(**lookup)[:1]), None)
-        if not found and len(similar := visible.filter(name__iendswith=f"/{name}")[:2]) == 1:
+        found = next((row for each in lookups for row in _first_two(actor, *each)), None)
+        if not found and len(similar := _first_two(actor, "name__iendswith", f"/{name}")) == 1:
             found = similar[0]
-    else:
-        found = None
     if found is None:
-        raise NotFound(f"No repository is connected as {name[:255]!r}. {_choices(visible)}")
+        choices = _choices(Repository.objects.visible_to(actor))
+        raise NotFound(f"No repository is connected as {name[:255]!r}. {choices}")
     return found
+
+
+def _first_two(actor: Actor, lookup: str, value: str) -> list[Repository]:
+    return fetch(Repository, *_lookup_sql(actor, lookup, value))
+
+
+@lru_cache(maxsize=4096)
+def _lookup_sql(actor: Actor, lookup: str, value: str) -> tuple[str, tuple[object, ...]]:
+    """Every remote call asks, and building the query takes longer than running it."""
+    return (
+        Repository.objects.visible_to(actor).filter(**{lookup: value})[:2].query.sql_with_params()
+    )
 
 
 def locate_checkout(actor: Actor, worktree: Worktree) -> Located | None:
