@@ -8,10 +8,11 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.defaultfilters import pluralize
 from django.urls import reverse
-from django.utils.html import format_html
+from django.utils.html import format_html, format_html_join
 
 from contexts.access import Right
 from contexts.errors import Conflict, UserError
+from contexts.models import Context
 from memory_site.actors import actor_of
 from memory_site.admin.base import numbers, ticked_versions
 from memory_site.admin.forms import tell_of_redaction
@@ -19,6 +20,7 @@ from memory_site.admin.review import posted_time
 from memory_site.admin.site import site
 from proposals import review
 from proposals.models import Proposal, State
+from proposals.resemblance import contradictions
 from proposals.serialization import RELATED
 from proposals.spread import QUEUE_FLOOR
 
@@ -27,6 +29,7 @@ MAX_ROWS = 400
 # The session key of the rules that this person left unticked, which stay unticked.
 _LEFT_OUT = "rules_left_out"
 _MAX_LEFT_OUT = 2_000
+_MOST_LINKED = 10
 
 
 def reopen_url(ids: list[int]) -> str:
@@ -38,6 +41,7 @@ def decide_each(
 ) -> None:
     """Approve or reject several. One that someone else has changed is left, and named."""
     actor, done = actor_of(request), []
+    rivals = contradictions(actor, Proposal.objects.filter(pk__in=versions)) if approve else {}
     with transaction.atomic():
         for pk, version in versions.items():
             try:
@@ -55,6 +59,15 @@ def decide_each(
         tell_of_redaction(request, reason)
     elif not versions:
         messages.warning(request, "Nothing was ticked.")
+    if opposed := Context.objects.filter(approvals__in=rivals.keys() & done).order_by("pk"):
+        links = (
+            (reverse("admin:contexts_context_change", args=[each.pk]), each.pk)
+            for each in opposed[:_MOST_LINKED]
+        )
+        named = format_html_join(", ", '<a href="{}"><u>context {}</u></a>', links)
+        rest = f" and {len(opposed) - _MOST_LINKED} more" if opposed[_MOST_LINKED:] else ""
+        warning = "May contradict an older context, which is still served: {}{}."
+        messages.warning(request, format_html(warning, named, rest))
 
 
 @site.page("review/group/<int:pk>/", "review_group", Right.REVIEW)
@@ -74,13 +87,15 @@ def group(request: HttpRequest, pk: int) -> HttpResponse:
         shown = numbers(name.removeprefix("version-") for name in request.POST)
         request.session[_LEFT_OUT] = [*left_out, *set(shown) - set(versions)][-_MAX_LEFT_OUT:]
         return redirect(request.path if waiting.exists() else "admin:review")
+    proposals = waiting.select_related(*RELATED).order_by("pk")[:MAX_ROWS]
+    rivals = contradictions(actor_of(request), proposals)
     return site.render(
         request,
         "admin/review/group.html",
         f"Review {first.group}",
         first=first,
         total=waiting.count(),
-        proposals=waiting.select_related(*RELATED).order_by("pk")[:MAX_ROWS],
+        rows=[(each, rivals.get(each.pk)) for each in proposals],
         left_out=set(left_out),
         floor=QUEUE_FLOOR,
     )

@@ -60,6 +60,18 @@ def test_a_rule_that_was_left_out_stays_out(visit, reviewer, repository):
     assert ticked(page) == ticked(visit(reviewer, page.url)) == []
 
 
+def test_deciding_many_warns_of_a_contradiction(visit, owner, repository):
+    make_context(owner, repository, "Never retry on timeout")
+    rules = [candidate(text, group="AGENTS.md") for text in ("Retry on timeout", "Log in JSON")]
+    submit_candidates(repository, rules)
+    page = visit(owner, f"/admin/review/group/{Proposal.objects.earliest('pk').pk}/")
+    expect(page.get_by_role("row", name="Retry on timeout")).to_contain_text("May contradict")
+    expect(page.get_by_text("May contradict")).to_have_count(1)
+    page.get_by_role("button", name="Approve the ticked").press("Enter")
+    page.get_by_text("which is still served").get_by_role("link").click()
+    expect(page.get_by_role("button", name="Supersede context")).to_be_visible()
+
+
 def test_ticks_on_the_list_keep_their_rows_and_a_bulk_decision_is_undone(visit, reviewer, facts):
     page = visit(reviewer, QUEUE)
     for name in ("Bread", "Cheese"):
