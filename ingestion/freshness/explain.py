@@ -1,6 +1,6 @@
 """Tell a reviewer what happened to a context's code: in a sentence, and as a diff."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from difflib import SequenceMatcher
 from itertools import chain, islice
 from typing import NamedTuple
@@ -21,7 +21,7 @@ _SHOWN = 3
 _AROUND = 8
 _LINES = 120
 _LINE_LENGTH = 2_000
-_VERSIONS_TRIED = 30
+_FILES_TRIED = 30
 _PASSAGES = {Source.COMMENT: "comment", Source.ADR: "decision record", Source.RULE: "rule"}
 
 
@@ -169,26 +169,20 @@ def responsible_commit(before: Anchor, after: Anchor, diff: TreeDiff) -> str:
 
 def _commits_changing(part: Part, anchor: Anchor, diff: TreeDiff) -> Iterator[Commit]:
     """Commits that took the part from its place, then any others that changed its file."""
-    if part in anchor.paths or part.state not in (State.PRESENT, State.ALTERED):
-        paths = [part.path] if part.path else [p for p in diff.history if covers(part.name, p)]
-        related = [
-            entry for path in paths[:_VERSIONS_TRIED] for entry in diff.history.get(path, ())
-        ]
-        yield from (commit for commit, c in reversed(related) if c.status != "M")
-        yield from (commit for commit, _ in reversed(related))
-        return
-    related = diff.history.get(part.path, [])
-    if len(related) > 1 and (holds := _test_for(part, anchor, diff)):
-        for commit, change in related[:_VERSIONS_TRIED]:
-            new = diff.tree.reader.file(change.path, change.blob)
-            if change.old_path or not (new and holds(new)):
-                yield commit
+    paths = [part.path] if part.path else [p for p in diff.history if covers(part.name, p)]
+    related = [entry for path in paths[:_FILES_TRIED] for entry in diff.history.get(path, ())]
+    reader = diff.tree.reader
+    if related[1:] and part not in anchor.paths and (old := reader.file(part.path, part.blob)):
+        if part in anchor.symbols:
+            _, start, end = _symbol_region(old, part.name)
+        else:
+            start, end = part.line, part.line + _AROUND
+        heading = "".join(old.lines[start - 1 : start]).strip()
+        lines = {line.strip() for line in old.lines[start - 1 : end] if line.strip()}
+        edits = [(commit, reader.line_changes(c.old_blob, c.blob)) for commit, c in related]
+        yield from (commit for commit, edit in edits if 2 * len(lines & edit.removed) > len(lines))
+        yield from (commit for commit, change in related if change.old_path)
+        yield from (commit for commit, edit in edits if heading in edit.removed)
+        yield from (commit for commit, edit in reversed(edits) if lines & edit.removed)
+    yield from (commit for commit, change in reversed(related) if change.status != "M")
     yield from (commit for commit, _ in reversed(related))
-
-
-def _test_for(part: Part, anchor: Anchor, diff: TreeDiff) -> Callable[[ParsedFile], object] | None:
-    if part in anchor.symbols:
-        return lambda source: source.definitions(part.name)
-    old = diff.tree.reader.file(part.path, part.blob)
-    line = old and "".join(old.lines[part.line - 1 : part.line]).strip()
-    return (lambda source: line in source.text) if line else None

@@ -2,11 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property, lru_cache
 
 from contexts.scope import symbol_parts
-from ingestion.freshness.wording import Wording
+from ingestion.freshness.wording import Wording, words_in
 from ingestion.syntax import Comment, Outline, Symbol, outline
 
 Tokens = Counter[str]
@@ -31,7 +31,7 @@ def fold(name: str) -> str:
 
 
 def vocabulary(text: str) -> frozenset[str]:
-    return frozenset(map(fold, identifiers(text)))
+    return frozenset(_IDENTIFIER.findall(fold(text)))
 
 
 def name_parts(symbol: str) -> list[str]:
@@ -58,8 +58,11 @@ def similarity(old: Tokens, new: Tokens) -> float:
 
 
 class ParsedFile:
-    def __init__(self, path: str, blob: str, text: str) -> None:
-        self.path, self.blob, self.text = path, blob, text
+    def __init__(
+        self, path: str, blob: str, text: str, split: Callable[[str], tuple[str, ...]] = words_in
+    ) -> None:
+        self.path, self.blob, self.text, self._split = path, blob, text, split
+        self._definitions: dict[str, list[Symbol]] = {}
         self._bodies: dict[str, Tokens] = {}
 
     @cached_property
@@ -72,7 +75,7 @@ class ParsedFile:
 
     @cached_property
     def wording(self) -> Wording:
-        return Wording(self.text)
+        return Wording(self.text, self._split)
 
     @cached_property
     def names(self) -> list[str]:
@@ -80,6 +83,11 @@ class ParsedFile:
 
     def definitions(self, name: str) -> list[Symbol]:
         """All that go by this name: overloads, or a property and its setter."""
+        if name not in self._definitions:
+            self._definitions[name] = self._find_definitions(name)
+        return self._definitions[name]
+
+    def _find_definitions(self, name: str) -> list[Symbol]:
         *owners, member = name_parts(name)
         by_member = self._by_member.get(member, [])
         qualified = ".".join([*owners[-1:], member])
@@ -157,5 +165,7 @@ class ParsedFile:
 
 
 def _tokens(lines: Iterable[str]) -> Tokens:
-    words = map(fold, _IDENTIFIER.findall("\n".join(lines)))
-    return Counter(word for word in words if word and word not in _KEYWORDS)
+    tokens = Counter(_IDENTIFIER.findall(fold("\n".join(lines))))
+    for keyword in _KEYWORDS.intersection(tokens):
+        tokens.pop(keyword)
+    return tokens

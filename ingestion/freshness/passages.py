@@ -1,7 +1,7 @@
 """Follow a comment, or a passage of a document, and tell whether it still says the same."""
 
 from dataclasses import dataclass, replace
-from itertools import islice
+from functools import lru_cache
 
 from contexts.values import Evidence, Source
 from ingestion.freshness.anchor import FOUND, Part, State, digest_of
@@ -9,7 +9,15 @@ from ingestion.freshness.guarded import guarded_changes
 from ingestion.freshness.parsed_file import ParsedFile, last_word, vocabulary
 from ingestion.freshness.tree import FileReader, Tree
 from ingestion.freshness.tree_diff import TreeDiff
-from ingestion.freshness.wording import Wording, WordSpan, is_copy_edit, says_the_same, still_states
+from ingestion.freshness.wording import (
+    REWORDED,
+    Wording,
+    WordSpan,
+    is_copy_edit,
+    is_spaced,
+    says_the_same,
+    still_states,
+)
 
 # Fewer words are found in another file by chance.
 _DISTINCTIVE = 4
@@ -32,16 +40,37 @@ class TrackedPassage:
     after: FoundPassage | None = None
 
 
+@lru_cache(maxsize=5_000)
+def _wording(quote: str | None) -> Wording:
+    return Wording(quote or "")
+
+
+@lru_cache(maxsize=5_000)
+def _vocabulary(quote: str) -> frozenset[str]:
+    return vocabulary(quote)
+
+
+def may_have_come(part: Part, quote: str, diff: TreeDiff) -> list[str]:
+    """The files that gained lines with most of a passage's words, the fullest first."""
+    if not is_spaced(quote):
+        return diff.written
+    words = _vocabulary(quote)
+    files = diff.gaining(words, _REWORDED_ELSEWHERE)[:_FILES_TRIED]
+    # In its own file, the rest of it may have stayed.
+    gained = len(words & diff.added_words.get(part.path, frozenset()))
+    return [*files, part.path] if gained > (1 - REWORDED) * len(words) else files
+
+
 def anchor_passage(evidence: Evidence, tree: Tree) -> Part:
     part = Part(evidence.source.value, State.AWAITED, evidence.path or "", line=evidence.start or 0)
-    found = _within(tree.file(part.path), Wording(evidence.quote or "").words, part)
+    found = _within(tree.file(part.path), _wording(evidence.quote).words, part)
     return _seen(part, found).with_state(State.PRESENT).as_baseline() if found else part
 
 
 def baseline_passage(part: Part, evidence: Evidence, reader: FileReader) -> FoundPassage | None:
     """The passage in the file as a person approved it. The quote may be cut or redacted."""
     source = reader.file(part.first_path, part.first_blob)
-    return _within(source, Wording(evidence.quote or "").words, replace(part, line=part.first_line))
+    return _within(source, _wording(evidence.quote).words, replace(part, line=part.first_line))
 
 
 def follow_passage(
@@ -54,17 +83,19 @@ def follow_passage(
     sources = [tree.file(path) for path in files]
     if None in sources:
         return TrackedPassage(replace(part, path=files[0]))
+    if part.state == State.LOST and not may_have_come(part, evidence.quote or "", diff):
+        return TrackedPassage(replace(part, path=next(iter(files), part.path)))
     first = baseline_passage(part, evidence, tree.reader)
-    words = first.match.words if first else Wording(evidence.quote or "").words
+    words = first.match.words if first else _wording(evidence.quote).words
     before = _within(tree.reader.file(part.path, part.blob), words, part)
     in_its_files = (_within(source, words, part, before) for source in sources)
     after = next(filter(None, in_its_files), None)
     if not (after and says_the_same(words, after.match.words)):
-        moved = _elsewhere(words, part, diff, exact=bool(after))
+        moved = _elsewhere(words, evidence, part, diff, exact=bool(after))
         after = moved or after
     # A manual is often rewritten around the one sentence that a context took from it.
     if evidence.source == Source.DOC and not (after and says_the_same(words, after.match.words)):
-        quote, claimed = Wording(evidence.quote or ""), Wording(claim).words
+        quote, claimed = _wording(evidence.quote), _wording(claim).words
         for source in filter(None, sources if part.state != State.AWAITED else ()):
             if match := still_states(claimed, quote, source.wording):
                 stated = FoundPassage(source, match)
@@ -138,7 +169,7 @@ def _holds(evidence: Evidence, claim: str, first: FoundPassage, after: FoundPass
     """Whether a rewording is too small to need a re-check."""
     old, new = first.match.words, after.match.words
     # A quote that stops in mid-sentence is widened to the line's end, which wrapping moves.
-    quoted = Wording(evidence.quote or "").words
+    quoted = _wording(evidence.quote).words
     if old != quoted and after.source.wording.occurrences(quoted):
         return True
     # Manuals are polished all the time; a comment or a decision is reworded for a reason.
@@ -150,17 +181,16 @@ def _holds(evidence: Evidence, claim: str, first: FoundPassage, after: FoundPass
 
 
 def _elsewhere(
-    words: tuple[str, ...], part: Part, diff: TreeDiff, *, exact: bool
+    words: tuple[str, ...], evidence: Evidence, part: Part, diff: TreeDiff, *, exact: bool
 ) -> FoundPassage | None:
     """In a file that did not have it before."""
     if len(words) < _DISTINCTIVE:
         return None
     similar = None
-    wanted = vocabulary(" ".join(words)) if words[0].isascii() else None
-    sources = diff.written_with(wanted, 0.6) if wanted else map(diff.tree.file, diff.written)
-    for source in islice(filter(None, sources), _FILES_TRIED if wanted else None):
+    others = (path for path in may_have_come(part, evidence.quote or "", diff) if path != part.path)
+    for source in filter(None, map(diff.tree.file, others)):
         match = source.wording.nearest(words, part.line, _REWORDED_ELSEWHERE)
-        if match is None or source.path == part.path:
+        if match is None:
             continue
         earlier = diff.earlier(source.path)
         had = len(earlier.wording.occurrences(match.words)) if earlier else 0

@@ -9,7 +9,6 @@ from ingestion.freshness.builder import AnchorBuilder
 from ingestion.freshness.replay import replay
 from ingestion.freshness.reverts import has_reverts
 from ingestion.freshness.tracking import Tracked, may_affect, with_revert
-from ingestion.freshness.tree import Tree
 from ingestion.freshness.tree_diff import TreeDiff
 from ingestion.scan_runs.run import ScanRun
 from proposals.intake import move_proposal, withdraw_proposals
@@ -20,7 +19,7 @@ def follow_proposals(run: ScanRun) -> None:
     """Move their scope and evidence; withdraw those whose code or evidence has gone."""
     if not run.changes or not run.previous:
         return
-    diff = TreeDiff(Tree(run.snapshot), run.previous, run.changes)
+    diff = TreeDiff.of_scan(run)
     proposals = Proposal.objects.open().filter(repository=run.repository)
     proposals = proposals.filter(action__in=(Action.ADD, Action.EDIT)).defer("excerpt")
     if not (diff.removed or diff.overwritten or has_reverts(diff)):

@@ -7,15 +7,16 @@ from posixpath import splitext
 from ingestion.freshness.anchor import FOUND, Anchor, Part, State
 from ingestion.freshness.tracking import Tracked, follow_parts, with_revert
 from ingestion.freshness.tree_diff import TreeDiff
-from ingestion.freshness.watch import Edits, Watch
+from ingestion.freshness.watch import WatchList
 from ingestion.syntax.grammars import grammar_for
 
 
 def replay(contexts: Sequence[Tracked], diff: TreeDiff) -> list[Tracked]:
     """Their anchors must describe the code at the start of the diff."""
-    tracked = list(contexts)
-    if contexts and diff.step_commits:
-        _step_through(tracked, diff)
+    if not contexts:
+        return []
+    if diff.since and diff.has_changes:
+        tracked = _step_through(list(contexts), diff)
     else:
         tracked = [follow_parts(before, diff) for before in contexts]
     return [
@@ -24,21 +25,23 @@ def replay(contexts: Sequence[Tracked], diff: TreeDiff) -> list[Tracked]:
     ]
 
 
-def _step_through(tracked: list[Tracked], diff: TreeDiff) -> None:
-    reader = diff.tree.reader
-    watches = [Watch(context, reader) for context in tracked]
+def _step_through(tracked: list[Tracked], diff: TreeDiff) -> list[Tracked]:
+    watches = WatchList(tracked, diff.tree.reader)
     for step in diff.steps():
-        edits = Edits(step)
-        for index, watch in enumerate(watches):
-            if watch.notices(edits):
-                tracked[index] = follow_parts(_caught_up(tracked[index], step), step)
-                watches[index] = Watch(tracked[index], reader)
+        for index in watches.concerned_by(step):
+            tracked[index] = follow_parts(_caught_up(tracked[index], step), step)
+            watches.update(index, tracked[index])
     # The commits that it skipped may have shifted or edited its lines, but took them nowhere.
     no_change = TreeDiff(diff.tree, diff.tree.commit, ())
-    for index, context in enumerate(tracked):
-        found = (part for part in context.anchor.parts if part.state in FOUND and part.path)
-        if any(diff.tree.files.get(part.path) != part.blob for part in found):
-            tracked[index] = follow_parts(context, no_change)
+    return [
+        follow_parts(context, no_change) if _is_behind(context.anchor, diff) else context
+        for context in tracked
+    ]
+
+
+def _is_behind(anchor: Anchor, diff: TreeDiff) -> bool:
+    found = (part for part in anchor.parts if part.state in FOUND and part.path)
+    return anchor.incomplete or any(diff.tree.files.get(part.path) != part.blob for part in found)
 
 
 def _caught_up(tracked: Tracked, step: TreeDiff) -> Tracked:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ingestion.freshness.anchor import Anchor
-from ingestion.freshness.tree_diff import MAX_COMMITS, TreeDiff
+from ingestion.freshness.tree_diff import TreeDiff
 from ingestion.miners.reverts import LogEntry, find_reverts, log_entry
 
 
@@ -23,7 +23,7 @@ def reverting_commit(commits: Sequence[str], anchor: Anchor, diff: TreeDiff) -> 
     snapshot = diff.tree.snapshot
     later = diff.log
     if anchor.reverted_by and snapshot.git.resolve(anchor.first_commit):
-        since = snapshot.history(since=anchor.first_commit, limit=MAX_COMMITS, changes=False)
+        since = snapshot.history(since=anchor.first_commit, changes=False)
         later = list(map(log_entry, since))
     # Most commits that mention a revert are none, and a subject costs two git processes.
     if not any(other.is_revert for other in later):

@@ -24,7 +24,6 @@ from ingestion.freshness.replay import replay
 from ingestion.freshness.reverts import has_reverts
 from ingestion.freshness.tracker import AnchorTracker
 from ingestion.freshness.tracking import Tracked, recheck_keys
-from ingestion.freshness.tree import Tree
 from ingestion.freshness.tree_diff import TreeDiff
 from ingestion.scan_runs.run import ScanRun
 from proposals.models import OPEN, Cause, Reason
@@ -59,7 +58,7 @@ def check_freshness(run: ScanRun) -> None:
     contexts = Context.objects.filter(repository=run.repository, status=Status.ACTIVE)
     _retract_edited_endings(run, contexts)
     touched = _edited_by_people(run)
-    diff = TreeDiff(Tree(run.snapshot), run.previous, run.changes)
+    diff = TreeDiff.of_scan(run)
     anchored = Q(anchor__has_key="basis")
     waiting = Q(anchor__has_key="incomplete") | Q(freshness=Freshness.UNMERGED)
     waiting |= ~anchored | ~Q(end_condition="")
@@ -80,7 +79,7 @@ def _affected(run: ScanRun, diff: TreeDiff, anchors: dict[int, dict[str, Any]]) 
     """Those with a file that any of the commits changed; all, if a commit was undone."""
     if not anchors or run.full or diff.since is None or has_reverts(diff):
         return set(anchors)
-    between = {c.old_path or c.path for commit in diff.step_commits for c in commit.changes}
+    between = {c.old_path or c.path for commit in diff.branch_commits for c in commit.changes}
     files = diff.tree.files
 
     def is_affected(name: str, state: str, path: str, blob: str) -> bool:

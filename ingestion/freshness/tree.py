@@ -8,12 +8,23 @@ from posixpath import splitext
 
 from contexts.scope import covers, is_glob
 from ingestion.freshness.parsed_file import ParsedFile, vocabulary
+from ingestion.freshness.wording import words_in
 from ingestion.git import Snapshot
 from ingestion.git.runner import decode_file
 
 TREES_KEPT = 8
-_SOURCES_KEPT = 200
-_VOCABULARIES_KEPT = 10_000
+_FILES_KEPT = 200
+_CHANGES_KEPT = 10_000
+_LINES_KEPT = 100_000
+
+
+class LineChanges:
+    """The lines that an edit took out of a file and put in, without their indentation."""
+
+    def __init__(self, old: Counter[str], new: Counter[str]) -> None:
+        differing = {line for line, _ in old.items() ^ new.items()}
+        self.added = {line for line in differing if new[line] > old[line]}
+        self.removed = differing - self.added
 
 
 class FileReader:
@@ -23,12 +34,15 @@ class FileReader:
         self._snapshot = snapshot
         # How to read what git does not have yet, by a made-up id.
         self.uncommitted: dict[str, Callable[[], bytes | None]] = {}
-        self.file = lru_cache(_SOURCES_KEPT)(self._file)
-        self.vocabulary = lru_cache(_VOCABULARIES_KEPT)(self._vocabulary)
-        self.lines = lru_cache(_SOURCES_KEPT)(self._lines)
+        self.text = lru_cache(_FILES_KEPT)(self._text)
+        self.file = lru_cache(_FILES_KEPT)(self._file)
+        self.line_changes = lru_cache(_CHANGES_KEPT)(self._line_changes)
+        self.added_words = lru_cache(_CHANGES_KEPT)(self._added_words)
+        self._lines = lru_cache(_FILES_KEPT)(self._count_lines)
+        self._words_in_line = lru_cache(_LINES_KEPT)(words_in)
         self.tree = lru_cache(TREES_KEPT)(self._tree)
 
-    def text(self, blob: str) -> str | None:
+    def _text(self, blob: str) -> str | None:
         """None if it is binary, too large or no longer in the repository."""
         if blob in self.uncommitted:
             content = self.uncommitted[blob]()
@@ -38,12 +52,15 @@ class FileReader:
 
     def _file(self, path: str, blob: str) -> ParsedFile | None:
         text = self.text(blob)
-        return None if text is None else ParsedFile(path, blob, text)
+        return None if text is None else ParsedFile(path, blob, text, self._words_in_line)
 
-    def _vocabulary(self, blob: str) -> frozenset[str]:
-        return vocabulary(self.text(blob) or "")
+    def _line_changes(self, old_blob: str, blob: str) -> LineChanges:
+        return LineChanges(self._lines(old_blob), self._lines(blob))
 
-    def _lines(self, blob: str) -> Counter[str]:
+    def _added_words(self, old_blob: str, blob: str) -> frozenset[str]:
+        return vocabulary("\n".join(self.line_changes(old_blob, blob).added))
+
+    def _count_lines(self, blob: str) -> Counter[str]:
         return Counter(map(str.strip, (self.text(blob) or "").split("\n")))
 
     def _tree(self, revision: str) -> "Tree | None":

@@ -1,19 +1,20 @@
 """What changed between an earlier commit and a tree."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import islice
+from typing import TYPE_CHECKING
 
 from ingestion.freshness.parsed_file import ParsedFile
-from ingestion.freshness.tree import PathSet, Tree
-from ingestion.git import Change, Commit, Snapshot
+from ingestion.freshness.tree import LineChanges, PathSet, Tree
+from ingestion.git import Change, Commit
 from ingestion.miners.reverts import LogEntry, log_entry
 
-MAX_COMMITS = 20_000
+if TYPE_CHECKING:
+    from ingestion.scan_runs.run import ScanRun
+
 # How many changed files are searched for code that has left its place.
 MAX_SEARCHED = 5_000
-# More commits than this between two scans are taken as one change: each in turn takes minutes.
-MAX_STEPS = 500
 
 
 class TreeDiff:
@@ -31,6 +32,13 @@ class TreeDiff:
     @classmethod
     def to(cls, tree: Tree, since: str) -> "TreeDiff":
         return cls(tree, since if tree.at(since) else None)
+
+    @classmethod
+    def of_scan(cls, run: "ScanRun") -> "TreeDiff":
+        diff = cls(Tree(run.snapshot), run.previous, run.changes)
+        if not run.full:
+            diff.commits = list(run.commits())
+        return diff
 
     @cached_property
     def changes(self) -> dict[str, Change]:
@@ -50,34 +58,48 @@ class TreeDiff:
         """Newest first."""
         if self.since in (None, self.tree.commit):
             return []
-        return list(self.tree.snapshot.history(since=self.since, limit=MAX_COMMITS))
+        return list(self.tree.snapshot.history(since=self.since))
 
     def steps(self) -> Iterator["TreeDiff"]:
-        """One diff for each of `step_commits`. Each is valid only until the next is taken."""
-        tree, files = self.tree, dict(self.tree.files)
+        """One diff for each of the branch's own commits. Each is valid until the next is taken."""
+        if not self.branch_commits:
+            yield self
+            return
+        tree, files, since = self.tree, dict(self.tree.files), self.since or ""
         for change in self.changes.values():
             files.pop(change.path, None)
         files |= {c.old_path or c.path: c.old_blob for c in self.changes.values() if c.old_blob}
-        for commit in self.step_commits:
-            snapshot, parent = Snapshot(tree.snapshot.git, commit.hash), commit.parents[0]
-            changes = snapshot.changes_since(parent) if commit.changes_omitted else commit.changes
+        unstepped = {commit.hash: (n, commit) for n, commit in enumerate(self.commits)}
+        for commit in self.branch_commits:
+            snapshot, changes = tree.snapshot.at_hash(commit.hash), commit.changes
+            if commit.changes_omitted or commit.parents[0] != since:
+                changes = tuple(snapshot.changes_since(since))
             for change in changes:
                 files.pop(change.old_path or change.path, None)
             files |= {change.path: change.blob for change in changes if change.blob}
-            step = TreeDiff(Tree(snapshot, tree.reader, files), parent, changes)
-            if len(commit.parents) == 1:
-                step.commits = [commit]
+            step = TreeDiff(Tree(snapshot, tree.reader, files), since, changes)
+            step.commits = _take_ancestors(commit.hash, unstepped)
             yield step
+            since = commit.hash
 
     @cached_property
-    def step_commits(self) -> list[Commit]:
-        """The branch's own commits, oldest first. Empty if the diff has to be taken whole."""
+    def branch_commits(self) -> list[Commit]:
+        """The first-parent line that leads on from `since`, oldest first.
+
+        Empty if the diff has to be taken whole: history was rewritten, or it is one commit.
+        """
         snapshot = self.tree.snapshot
         # A partial clone lacks the versions in between.
-        if self.since in (None, snapshot.commit) or snapshot.partial:
+        if not self.commits[1:] or snapshot.partial:
             return []
-        line = list(snapshot.history(since=self.since, limit=MAX_STEPS, first_parent=True))
-        return line[::-1] if line[1:] and line[-1].parents[:1] == (self.since,) else []
+        later = {self.since}
+        for commit in reversed(self.commits):
+            if not later.isdisjoint(commit.parents):
+                later.add(commit.hash)
+        line: Iterable[Commit] = self.commits
+        if any(commit.parents[1:] for commit in self.commits):
+            line = snapshot.history(since=self.since, first_parent=True)
+        return [commit for commit in line if commit.hash in later][::-1]
 
     @cached_property
     def log(self) -> list[LogEntry]:
@@ -107,6 +129,11 @@ class TreeDiff:
         changes = self.changes.values()
         return {c.old_path or c.path: c for c in changes if c.old_path or not c.blob}
 
+    @cached_property
+    def paths(self) -> set[str]:
+        """Every name that it concerns, old and new."""
+        return self.changes.keys() | self.removed.keys()
+
     def touches(self, scope: str) -> bool:
         return self.since is None or self._touched.within(scope)
 
@@ -115,7 +142,7 @@ class TreeDiff:
 
     @cached_property
     def _touched(self) -> PathSet:
-        return PathSet(self.changes.keys() | self.removed.keys())
+        return PathSet(self.paths)
 
     @cached_property
     def _removed(self) -> PathSet:
@@ -175,16 +202,43 @@ class TreeDiff:
     def is_new(self, path: str) -> bool:
         return self.since is None or (path in self.changes and not self.blob_before(path))
 
-    def written_with(self, words: frozenset[str], share: float) -> Iterator[ParsedFile]:
-        """The written files that hold at least this share of the words, the fullest first."""
-        counts = {path: len(words & self._vocabulary(path)) for path in self.written}
-        enough = [path for path, count in counts.items() if count >= max(1, share * len(words))]
-        for path in sorted(enough, key=lambda p: (-counts[p], len(self._vocabulary(p)))):
-            if source := self.tree.file(path):
-                yield source
+    def line_changes(self, path: str) -> LineChanges:
+        return self.tree.reader.line_changes(*self._blobs(path))
 
-    def _vocabulary(self, path: str) -> frozenset[str]:
-        return self.tree.reader.vocabulary(self.tree.files[path])
+    @cached_property
+    def added_words(self) -> dict[str, frozenset[str]]:
+        """The vocabulary of the lines that each written file gained."""
+        return {path: self.tree.reader.added_words(*self._blobs(path)) for path in self.written}
+
+    @cached_property
+    def all_added_words(self) -> frozenset[str]:
+        return frozenset().union(*self.added_words.values())
+
+    def gaining(self, words: frozenset[str], share: float) -> list[str]:
+        """The files whose new lines hold at least this share of the words, the fullest first."""
+        least = max(1, share * len(words))
+        if len(words & self.all_added_words) < least:
+            return []
+        ranked = ((-len(words & new), len(new), path) for path, new in self.added_words.items())
+        return [path for count, _, path in sorted(ranked) if -count >= least]
+
+    def written_with(self, words: frozenset[str], share: float) -> Iterator[ParsedFile]:
+        """As `gaining`, parsed."""
+        return filter(None, map(self.tree.file, self.gaining(words, share)))
+
+    def _blobs(self, path: str) -> tuple[str, str]:
+        change = self.changes.get(path)
+        return change.old_blob if change else "", self.tree.files.get(path, "")
+
+
+def _take_ancestors(tip: str, commits: dict[str, tuple[int, Commit]]) -> list[Commit]:
+    """Remove a commit and its ancestors from these numbered ones, and return them in order."""
+    taken, waiting = [], [tip]
+    while waiting:
+        if entry := commits.pop(waiting.pop(), None):
+            taken.append(entry)
+            waiting += entry[1].parents
+    return [commit for _, commit in sorted(taken)]
 
 
 class BaselineDiff(TreeDiff):

@@ -2,19 +2,21 @@
 
 import re
 import unicodedata
-from bisect import bisect_left
+from bisect import bisect_right
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import accumulate, chain, pairwise
 
 from contexts.words import terms
 
 # Scripts without spaces are wrapped anywhere, so each of their characters is a word.
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(
-    rf"https?://\S*[^\s.,;)]|([{_UNSPACED}]|[^\W_{_UNSPACED}]+|(?<=\S )[<>]=?(?=\s)|[=!]=)"
+    rf"https?://\S*[^\s.,;)]|([{_UNSPACED}]|[^\W_{_UNSPACED}]+|(?<=\S )[<>]=?(?!\S)|[=!]=)"
 )
-_BOUNDARY = re.compile(r"[\n#。]|[.!?]\s|//|/\*|\*/|\"\"\"")
+_BOUNDARY = re.compile(r"[#。]|[.!?]\s|//|/\*|\*/|\"\"\"")
 _LONGEST_SENTENCE = 40
 # The share of a passage that a rewording keeps. Below it, the passage was deleted.
 REWORDED = 0.55
@@ -43,27 +45,44 @@ class WordSpan:
     words: tuple[str, ...]
 
 
+def words_in(text: str) -> tuple[str, ...]:
+    return tuple(filter(None, _WORD.findall(_normalized(text))))
+
+
+def is_spaced(text: str) -> bool:
+    return text.isascii() or not re.search(f"[{_UNSPACED}]", text)
+
+
+def _normalized(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold()
+
+
 class Wording:
-    """The words of one text."""
+    """The words of one text. Versions of a file share most lines, so `split` may be cached."""
 
-    def __init__(self, text: str) -> None:
-        self._text = unicodedata.normalize("NFKC", text).casefold()
-        found = [match for match in _WORD.finditer(self._text) if match[1]]
-        self.words = tuple(match[1] for match in found)
-        self._offsets = [match.start() for match in found]
+    def __init__(self, text: str, split: Callable[[str], tuple[str, ...]] = words_in) -> None:
+        self._lines = text.split("\n")
+        by_line = list(map(split, self._lines))
+        self.words = tuple(chain.from_iterable(by_line))
+        # How many words there are up to the end of each line.
+        self._line_ends = list(accumulate(map(len, by_line)))
         self._joined = f" {' '.join(self.words)} "
-        self._line_ends = [match.start() for match in re.finditer("\n", self._text)]
+        self._found: dict[tuple[str, ...], list[WordSpan]] = {}
 
-    def occurrences(self, words: Sequence[str]) -> list[WordSpan]:
-        needle, matches = f" {' '.join(words)} ", []
-        offset, counted, index = -1, 0, 0
-        while words and (offset := self._joined.find(needle, offset + 1)) >= 0:
-            index += self._joined.count(" ", counted, offset)
-            counted = offset
-            matches.append(self._match(index, index + len(words)))
-        return matches
+    def occurrences(self, words: tuple[str, ...]) -> list[WordSpan]:
+        if words not in self._found:
+            needle, spans = f" {' '.join(words)} ", []
+            offset, counted, index = -1, 0, 0
+            while words and (offset := self._joined.find(needle, offset + 1)) >= 0:
+                index += self._joined.count(" ", counted, offset)
+                counted = offset
+                spans.append(self._sentences(index, index + len(words)))
+            self._found[words] = spans
+        return self._found[words]
 
-    def nearest(self, words: Sequence[str], line: int, floor: float = REWORDED) -> WordSpan | None:
+    def nearest(
+        self, words: tuple[str, ...], line: int, floor: float = REWORDED
+    ) -> WordSpan | None:
         """Its closest occurrence, as whole sentences if it can be; else what most resembles it."""
         if exact := self.occurrences(words):
             return min(exact, key=lambda m: (len(m.words) > len(words), abs(m.start - line)))
@@ -91,9 +110,9 @@ class Wording:
             and blocks[-1].b - blocks[-2].b > blocks[-2].size + 2
         ):
             del blocks[-1]
-        return self._match(first + blocks[0].b, first + blocks[-1].b + blocks[-1].size)
+        return self._sentences(first + blocks[0].b, first + blocks[-1].b + blocks[-1].size)
 
-    def _match(self, first: int, stop: int) -> WordSpan:
+    def _sentences(self, first: int, stop: int) -> WordSpan:
         lowest, highest = first - _LONGEST_SENTENCE, stop + _LONGEST_SENTENCE
         while first > lowest and not self._breaks_before(first):
             first -= 1
@@ -104,17 +123,27 @@ class Wording:
     def _breaks_before(self, index: int) -> bool:
         if not 0 < index < len(self.words):
             return True
-        return bool(_BOUNDARY.search(self._text, self._offsets[index - 1], self._offsets[index]))
+        line = self._line(index)
+        position = index - (self._line_ends[line - 2] if line > 1 else 0)
+        return position in _sentence_starts(self._lines[line - 1])
 
     def _line(self, index: int) -> int:
-        return bisect_left(self._line_ends, self._offsets[index]) + 1
+        return bisect_right(self._line_ends, index) + 1
+
+
+@lru_cache(maxsize=16)
+def _sentence_starts(line: str) -> set[int]:
+    """As positions among the line's words."""
+    line = _normalized(line)
+    gaps = pairwise(word.start() for word in _WORD.finditer(line) if word[1])
+    return {0, *(n for n, gap in enumerate(gaps, 1) if _BOUNDARY.search(line, *gap))}
 
 
 def says_the_same(
     before: Sequence[str], after: Sequence[str], ignoring: Collection[str] = ()
 ) -> bool:
     """True if they differ only in typos, endings, hyphens and insignificant words."""
-    if _unhyphenated(before) == _unhyphenated(after):
+    if before == after or _unhyphenated(before) == _unhyphenated(after):
         return True
     old, new = ([w for w in _significant(words) if w not in ignoring] for words in (before, after))
     if _unhyphenated(old) == _unhyphenated(new):
@@ -131,7 +160,7 @@ def is_copy_edit(before: Sequence[str], after: Sequence[str], claim: Sequence[st
     return len(lost) <= (1 - _COPY_EDIT) * len(old) and set(claim).isdisjoint(lost)
 
 
-def still_states(claim: Sequence[str], before: Wording, after: Wording) -> WordSpan | None:
+def still_states(claim: tuple[str, ...], before: Wording, after: Wording) -> WordSpan | None:
     """The sentence that a claim was drawn from, if it still says much the same."""
     was = before.nearest(claim, 1, _COPY_EDIT)
     now = was and after.nearest(was.words, 1, REWORDED)

@@ -60,8 +60,10 @@ class Snapshot:
     def at(self, revision: str) -> "Snapshot | None":
         """The same repository at another commit, or None if it no longer has that commit."""
         commit = self.git.resolve(revision)
-        if commit is None:
-            return None
+        return self.at_hash(commit) if commit else None
+
+    def at_hash(self, commit: str) -> "Snapshot":
+        """As `at`, for the full hash of a commit that is known to be there."""
         other = Snapshot(self.git, commit)
         other._blobs = self._blobs
         return other
