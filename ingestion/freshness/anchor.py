@@ -23,6 +23,7 @@ class State(StrEnum):
 
 
 FOUND = (State.PRESENT, State.ALTERED)
+NEVER_FOUND = (State.AWAITED, State.WAIVED)
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,5 +1,6 @@
 """Tell a reviewer what happened to a context's code: in a sentence, and as a diff."""
 
+from collections import Counter
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 from itertools import chain, islice
@@ -9,7 +10,7 @@ from contexts.content import shorten
 from contexts.models import Freshness
 from contexts.scope import covers
 from contexts.values import Source
-from ingestion.freshness.anchor import Anchor, Part, State, quoted_passages
+from ingestion.freshness.anchor import FOUND, Anchor, Part, State, quoted_passages
 from ingestion.freshness.parsed_file import ParsedFile
 from ingestion.freshness.passages import baseline_passage
 from ingestion.freshness.tracking import Tracked, parts_in_doubt
@@ -83,7 +84,7 @@ def diff_of(tracked: Tracked, tree: Tree) -> str:
         old = _baseline_region(part, tracked, tree)
         if old and not any(_holds(region, old) for region in shown):
             shown.append(old)
-            diffs.append(_unified_diff(old, _present_region(part, old, tracked, tree), part.path))
+            diffs.append(_unified_diff(old, _present_region(part, old, tracked, tree)))
     return "".join(diffs)
 
 
@@ -122,25 +123,38 @@ def _present_region(part: Part, old: Region, tracked: Tracked, tree: Tree) -> Re
             return _symbol_region(source, part.name)
         start = max(1, part.line - _AROUND // 2)
         return Region(source, start, min(len(source.lines), start + old.end - old.start))
-    from rapidfuzz.distance import Indel
-
-    # What stands between the lines that were its neighbours.
-    start, end = 1, len(source.lines)
-    for block in Indel.editops(old.source.lines, source.lines).as_matching_blocks():
-        if block.size and block.a < old.start:
-            start = block.b + min(block.size + 1, old.start - block.a)
-        if block.size and block.a + block.size >= old.end:
-            end = block.b + max(0, old.end - block.a)
-            break
-    return Region(source, start, end)
+    for symbol in tracked.anchor.symbols:
+        was = _symbol_region(old.source, symbol.first_name)
+        if symbol.first_path == old.source.path and _holds(was, old):
+            home = tree.file(symbol.path) if symbol.state in FOUND else None
+            if home is None or part == symbol:
+                return _symbol_region(home, symbol.name) if home else None
+            return _between_neighbours(old, _symbol_region(home, symbol.name))
+    return _between_neighbours(old, Region(source, 1, len(source.lines)))
 
 
-def _unified_diff(old: Region, new: Region | None, path: str) -> str:
+def _between_neighbours(old: Region, within: Region) -> Region:
+    """What now stands between its nearest neighbours among the lines that occur only once."""
+    was, now = (_single_lines(region.source) for region in (old, within))
+    pairs = [(n, now[line]) for line, n in was.items() if line in now]
+    pairs = [(n, m) for n, m in pairs if within.start <= m <= within.end]
+    above = [m + (n < old.start) for n, m in pairs if n <= old.start]
+    start = above[-1] if above else within.start
+    below = (m - (n > old.end) for n, m in pairs if n >= old.end and m >= start)
+    return Region(within.source, start, next(below, within.end))
+
+
+def _single_lines(source: ParsedFile) -> dict[str, int]:
+    counts = Counter(lines := [line.strip() for line in source.lines])
+    return {line: n for n, line in enumerate(lines, 1) if counts[line] == 1}
+
+
+def _unified_diff(old: Region, new: Region | None) -> str:
     before = old.source.lines[old.start - 1 : old.end][:_LINES]
     after = new.source.lines[new.start - 1 : new.end][:_LINES] if new else []
     lines = [
         f"--- a/{old.source.path}",
-        f"+++ b/{path}" if new else "+++ /dev/null",
+        f"+++ b/{new.source.path}" if new else "+++ /dev/null",
         f"@@ -{old.start},{len(before)} +{new.start if new else 0},{len(after)} @@",
     ]
     for tag, i, j, k, m in SequenceMatcher(None, before, after, autojunk=False).get_opcodes():

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from contexts.scope import covers, is_glob
 from ingestion.freshness.anchor import Part, State
 from ingestion.freshness.paths import successor_of
-from ingestion.freshness.tree_diff import TreeDiff
+from ingestion.freshness.tree_diff import TreeDiff, memoized
 
 # The share of its files that must have gone to one place, if it still exists and if it does not.
 _MOST = 0.5
@@ -36,20 +36,18 @@ def follow_folder(part: Part, diff: TreeDiff, since_approval: TreeDiff) -> list[
     return [place for place in places if place == part.name] + new if new else places
 
 
+@memoized
 def _places(scope: str, diff: TreeDiff) -> list[str]:
-    key = ("folder", scope)
-    if key not in diff.memo:
-        stays = [scope] if diff.tree.has(scope) else []
-        diff.memo[key] = stays
-        if diff.removes(scope):
-            left = [path for path in (*diff.removed, *diff.overwritten) if covers(scope, path)]
-            inside = (path for path in diff.tree.files if covers(scope, path))
-            stayed = sum(not (diff.is_new(path) or path in diff.overwritten) for path in inside)
-            new = _new_places(scope, left, diff, bool(stays)) if len(left) > stayed else []
-            # If all its files went to another folder, what has its name now is a different one.
-            renamed = not stayed and any(place not in diff.tree.files for place in new)
-            diff.memo[key] = new if renamed and not is_glob(scope) else stays + new
-    return diff.memo[key]
+    stays = [scope] if diff.tree.has(scope) else []
+    if not diff.removes(scope):
+        return stays
+    left = [path for path in (*diff.removed, *diff.overwritten) if covers(scope, path)]
+    inside = (path for path in diff.tree.files if covers(scope, path))
+    stayed = sum(not (diff.is_new(path) or path in diff.overwritten) for path in inside)
+    new = _new_places(scope, left, diff, bool(stays)) if len(left) > stayed else []
+    # If all its files went to another folder, what has its name now is a different one.
+    renamed = not stayed and any(place not in diff.tree.files for place in new)
+    return new if renamed and not is_glob(scope) else stays + new
 
 
 def _new_places(scope: str, left: list[str], diff: TreeDiff, stays: bool) -> list[str]:
@@ -80,9 +78,7 @@ def _new_places(scope: str, left: list[str], diff: TreeDiff, stays: bool) -> lis
     return found + loose[: _FILES_TRACED // 4]
 
 
+@memoized
 def _is_mostly_new(scope: str, diff: TreeDiff) -> bool:
-    key = ("mostly new", scope)
-    if key not in diff.memo:
-        inside = [path for path in diff.tree.files if covers(scope, path)]
-        diff.memo[key] = [scope] if 2 * sum(map(diff.is_new, inside)) >= len(inside) else []
-    return bool(diff.memo[key])
+    inside = [path for path in diff.tree.files if covers(scope, path)]
+    return 2 * sum(map(diff.is_new, inside)) >= len(inside)

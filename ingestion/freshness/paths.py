@@ -1,13 +1,14 @@
 """Follow files through renames, ports and splits."""
 
 from collections import Counter
+from collections.abc import Sequence
 from itertools import islice
 from pathlib import PurePosixPath
 
 from ingestion.freshness.anchor import Part, State
 from ingestion.freshness.parsed_file import ParsedFile, similarity, vocabulary
 from ingestion.freshness.symbols import find_definition
-from ingestion.freshness.tree_diff import BaselineDiff, TreeDiff
+from ingestion.freshness.tree_diff import BaselineDiff, TreeDiff, memoized
 from ingestion.git import Change
 from ingestion.syntax.grammars import grammar_for
 
@@ -26,15 +27,13 @@ _SYMBOLS_TRACED = 40
 _MAX_SUCCESSORS = 8
 
 
+@memoized
 def successors(path: str, blob: str, diff: TreeDiff) -> list[str]:
     """The file itself while it exists, else what it was renamed to, ported to or split into."""
     if diff.tree.files.get(path) == blob:
         return [path]
-    key = ("successors", path, blob)
-    if key not in diff.memo:
-        successor = successor_of(path, blob, diff)
-        diff.memo[key] = [successor] if successor else _split_into(path, blob, diff, [])
-    return diff.memo[key]
+    successor = successor_of(path, blob, diff)
+    return [successor] if successor else _split_into(path, blob, diff, [])
 
 
 def follow_file(part: Part, diff: TreeDiff, since_approval: TreeDiff) -> list[str]:
@@ -45,12 +44,13 @@ def follow_file(part: Part, diff: TreeDiff, since_approval: TreeDiff) -> list[st
         if diff.tree.files[path] == blob or not diff.touches(path):
             return files
         files = successors(path, blob, since_approval)
-    files = _with_pieces(path, blob, files, diff)
+    files = files + _other_pieces(path, blob, tuple(files), diff)
     if path not in files and _keeps_a_piece(path, blob, files, diff):
         files = [path, *files]
-    # It may have been split a piece at a time.
-    shrinking = part.state == State.PRESENT and part.first_blob != blob
-    return _with_pieces(path, part.first_blob, files, since_approval) if shrinking else files
+    if part.state == State.PRESENT and part.first_blob != blob:
+        # It may have been split a piece at a time.
+        return files + _other_pieces(path, part.first_blob, tuple(files), since_approval)
+    return files
 
 
 def is_other_file(old: ParsedFile | None, new: ParsedFile | None) -> bool:
@@ -62,7 +62,7 @@ def is_other_file(old: ParsedFile | None, new: ParsedFile | None) -> bool:
 
 def _lines_differ(old: ParsedFile, new: ParsedFile) -> bool:
     """A quick test that spares parsing most files."""
-    before, after = ({line.strip() for line in file.lines} - {""} for file in (old, new))
+    before, after = old.lines_under(()), new.lines_under(())
     return len(before & after) < _OTHER_FILE * len(before)
 
 
@@ -76,15 +76,13 @@ def _keeps_a_piece(path: str, blob: str, others: list[str], diff: TreeDiff) -> b
     return any(similarity(old.body(name), new.body(name)) >= _RENAMED for name in kept)
 
 
-def _with_pieces(path: str, blob: str, files: list[str], diff: TreeDiff) -> list[str]:
-    key = ("pieces", path, blob, *files)
-    if key not in diff.memo:
-        old = diff.tree.reader.file(path, blob)
-        sizes = (len(new.text) for new in map(diff.tree.file, files) if new)
-        # git calls the largest piece of a split a rename, however much went elsewhere.
-        shrunk = old and sum(sizes) < len(old.text) * (0.5 if path in files else 0.9)
-        diff.memo[key] = files + _split_into(path, blob, diff, files) if shrunk else files
-    return diff.memo[key]
+@memoized
+def _other_pieces(path: str, blob: str, files: tuple[str, ...], diff: TreeDiff) -> list[str]:
+    old = diff.tree.reader.file(path, blob)
+    sizes = (len(new.text) for new in map(diff.tree.file, files) if new)
+    # git calls the largest piece of a split a rename, however much went elsewhere.
+    shrunk = old and sum(sizes) < len(old.text) * (0.5 if path in files else 0.9)
+    return _split_into(path, blob, diff, files) if shrunk else []
 
 
 def successor_of(path: str, blob: str, diff: TreeDiff) -> str | None:
@@ -95,6 +93,8 @@ def successor_of(path: str, blob: str, diff: TreeDiff) -> str | None:
 
 def _displaced_to(path: str, blob: str, diff: TreeDiff) -> str | None:
     """Where a file went when another took its name. git reports that as an edit."""
+    if not diff.written:
+        return None
     old, new = diff.tree.reader.file(path, blob), diff.tree.file(path)
     if not (old and new and _lines_differ(old, new) and old.tokens):
         return None
@@ -139,14 +139,14 @@ def _is_rename(change: Change, diff: TreeDiff) -> bool:
 def _recreated(path: str, blob: str, diff: TreeDiff) -> str | None:
     """A new file that git did not pair with it: ported, reformatted, or added in another commit."""
     file = PurePosixPath(path)
-    added = [PurePosixPath(p) for p in diff.written if diff.is_new(p)]
-    ports = [p for p in added if (p.parent, p.stem) == (file.parent, file.stem)]
+    added = [PurePosixPath(new) for new in diff.new_by_stem.get(file.stem, ())]
+    ports = [p for p in added if p.parent == file.parent]
     old = diff.tree.reader.file(path, blob)
     if old is None:
-        same = [p for p in added if diff.tree.files[str(p)] == blob]
-        same = same or [p for p in added if p.name == file.name]
-        return str(same[0]) if len(same) == 1 else None
-    same_stem = (diff.tree.file(str(p)) for p in ports + [p for p in added if p.stem == file.stem])
+        same = [p for p in diff.written if diff.tree.files[p] == blob and diff.is_new(p)]
+        same = same or [str(p) for p in added if p.name == file.name]
+        return same[0] if len(same) == 1 else None
+    same_stem = (diff.tree.file(str(p)) for p in ports + added)
     alike = (s for s in diff.written_with(vocabulary(old.text), _RENAMED) if diff.is_new(s.path))
     ranked = []
     for source in {
@@ -182,7 +182,7 @@ def _is_index(file: PurePosixPath) -> bool:
     return file.stem.lower() in ("__init__", "index", "main", "mod", "readme")
 
 
-def _split_into(path: str, blob: str, diff: TreeDiff, files: list[str]) -> list[str]:
+def _split_into(path: str, blob: str, diff: TreeDiff, files: Sequence[str]) -> list[str]:
     """The other files that its definitions went to, the largest share first."""
     old = diff.tree.reader.file(path, blob)
     if old is None:

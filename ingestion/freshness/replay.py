@@ -5,7 +5,8 @@ from dataclasses import replace
 from posixpath import splitext
 
 from ingestion.freshness.anchor import FOUND, Anchor, Part, State
-from ingestion.freshness.tracking import Tracked, follow_parts, with_revert
+from ingestion.freshness.tracking import Tracked, compare_in_place, follow_parts, with_revert
+from ingestion.freshness.tree import Tree
 from ingestion.freshness.tree_diff import TreeDiff
 from ingestion.freshness.watch import WatchList
 from ingestion.syntax.grammars import grammar_for
@@ -31,17 +32,15 @@ def _step_through(tracked: list[Tracked], diff: TreeDiff) -> list[Tracked]:
         for index in watches.concerned_by(step):
             tracked[index] = follow_parts(_caught_up(tracked[index], step), step)
             watches.update(index, tracked[index])
-    # The commits that it skipped may have shifted or edited its lines, but took them nowhere.
-    no_change = TreeDiff(diff.tree, diff.tree.commit, ())
-    return [
-        follow_parts(context, no_change) if _is_behind(context.anchor, diff) else context
-        for context in tracked
-    ]
+    return [_at_the_end(context, diff.tree) for context in tracked]
 
 
-def _is_behind(anchor: Anchor, diff: TreeDiff) -> bool:
-    found = (part for part in anchor.parts if part.state in FOUND and part.path)
-    return anchor.incomplete or any(diff.tree.files.get(part.path) != part.blob for part in found)
+def _at_the_end(tracked: Tracked, tree: Tree) -> Tracked:
+    if tracked.anchor.incomplete:
+        return follow_parts(tracked, TreeDiff(tree, tree.commit, ()))
+    found = (part for part in tracked.anchor.parts if part.state in FOUND and part.path)
+    is_behind = any(tree.files.get(part.path) != part.blob for part in found)
+    return compare_in_place(tracked, tree) if is_behind else tracked
 
 
 def _caught_up(tracked: Tracked, step: TreeDiff) -> Tracked:

@@ -3,15 +3,13 @@
 from collections.abc import Sequence
 
 from ingestion.freshness.anchor import Anchor
-from ingestion.freshness.tree_diff import TreeDiff
+from ingestion.freshness.tree_diff import TreeDiff, memoized
 from ingestion.miners.reverts import LogEntry, find_reverts, log_entry
 
 
+@memoized
 def has_reverts(diff: TreeDiff) -> bool:
-    """False if no commit of the diff can be one."""
-    if "reverts" not in diff.memo:
-        diff.memo["reverts"] = [c.hash for c in diff.commits if "revert" in c.message.lower()]
-    return bool(diff.memo["reverts"])
+    return any(entry.is_revert for entry in diff.log)
 
 
 def reverting_commit(commits: Sequence[str], anchor: Anchor, diff: TreeDiff) -> str:
@@ -25,17 +23,16 @@ def reverting_commit(commits: Sequence[str], anchor: Anchor, diff: TreeDiff) -> 
     if anchor.reverted_by and snapshot.git.resolve(anchor.first_commit):
         since = snapshot.history(since=anchor.first_commit, changes=False)
         later = list(map(log_entry, since))
-    # Most commits that mention a revert are none, and a subject costs two git processes.
-    if not any(other.is_revert for other in later):
-        return ""
     for commit in commits:
-        if (key := f"subject {commit}") not in diff.memo:
-            there = snapshot.at(commit)
-            history = there.history(limit=1, changes=False) if there else ()
-            diff.memo[key] = [source.subject for source in history]
-        source = LogEntry(commit, "".join(diff.memo[key]))
+        source = LogEntry(commit, _subject(commit, diff))
         log = [other for other in later if not other.hash.startswith(commit)]
         reverted_by, redone = find_reverts([*log, source])
         if commit in reverted_by and reverted_by[commit] not in redone:
             return reverted_by[commit]
     return ""
+
+
+@memoized
+def _subject(commit: str, diff: TreeDiff) -> str:
+    there = diff.tree.snapshot.at(commit)
+    return "".join(c.subject for c in there.history(limit=1, changes=False)) if there else ""

@@ -1,5 +1,6 @@
 """Follow a symbol through moves and renames, and tell whether it was largely rewritten."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
@@ -14,6 +15,7 @@ from ingestion.freshness.parsed_file import (
     name_parts,
     share_kept,
     similarity,
+    vocabulary,
 )
 from ingestion.freshness.passages import FoundPassage, TrackedPassage
 from ingestion.freshness.tree_diff import BaselineDiff, TreeDiff
@@ -32,6 +34,9 @@ _FILES_TRIED = 10
 # The code that a comment is about: so many tokens after it, of which this share must remain.
 _GUARDED_TOKENS = 8
 _GUARDED_KEPT = 0.6
+# The same in lines, to find it without its comment. Shorter lines are found anywhere.
+_GUARDED_LINES = 6
+_TELLING_LINE = 16
 
 
 def find_symbol(name: str, source: ParsedFile) -> Part | None:
@@ -98,6 +103,9 @@ def follow_symbol(
         if here and last_word(there.name) != last_word(here.name):
             return [here.with_state(State.PRESENT).as_baseline(), there]
         return [there]
+    for passage in passages:
+        if holder := _with_lines_under(part, diff, passage):
+            return [here, holder] if here else [holder]
     if here:
         return [here]
     if unparsed := next((source for source in sources if not source.outline.parsed), None):
@@ -218,6 +226,25 @@ def _with_comment(
     return [now]
 
 
+def _with_lines_under(part: Part, diff: TreeDiff, passage: TrackedPassage) -> Part | None:
+    """The definition that took in the lines under a comment, when the comment was dropped."""
+    before = passage.before
+    if passage.after or not (before and _is_about(before, part.name, part.path)):
+        return None
+    end = max(symbol.end for symbol in before.source.definitions(part.name))
+    under = (line.strip() for line in before.source.code[before.match.end : end])
+    lines = set(islice((line for line in under if len(line) >= _TELLING_LINE), _GUARDED_LINES))
+    enough = max(2, len(lines) / 2)
+    for source in islice(diff.written_with(vocabulary("\n".join(lines)), 0.5), _FILES_TRIED):
+        came = lines & diff.line_changes(source.path).added
+        numbers = (n for n, line in enumerate(source.lines, 1) if line.strip() in came)
+        holders = Counter(source.outline.enclosing(n, n) for n in numbers if len(came) >= enough)
+        for holder, count in holders.most_common(1):
+            if holder and count >= enough:
+                return _compared_with_baseline(part, diff, source, holder.name)
+    return None
+
+
 def _is_about(quoted: FoundPassage, name: str, path: str) -> bool:
     line, definitions = quoted.match.start, quoted.source.definitions(name)
     holds = any(definition.start <= line <= definition.end for definition in definitions)
@@ -232,7 +259,9 @@ def _guards_the_same(before: FoundPassage, after: FoundPassage) -> bool:
     comment = before.source.comment_at(before.match.start)
     subject = before.source.subject_at(before.match.start)
     # What follows a comment that introduces a definition is its signature, which says little.
-    if not (comment and subject) or comment.is_doc or comment.start < subject.start:
+    if not (comment and subject) or comment.start < subject.start:
+        return False
+    if comment.is_doc and before.source.outline.language == "python":
         return False
     old = before.source.code_after(before.match.start, subject.end, _GUARDED_TOKENS)
     holder = after.source.subject_at(after.match.start)

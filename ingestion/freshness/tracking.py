@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from contexts.models import Freshness
 from contexts.scope import covers
 from contexts.values import MAX_SCOPE_ENTRIES, Content, Evidence, Source
 from ingestion.freshness.anchor import (
     FOUND,
+    NEVER_FOUND,
     Anchor,
     Part,
     State,
@@ -23,9 +25,12 @@ from ingestion.freshness.symbols import await_symbol, follow_symbol
 from ingestion.freshness.tree import Tree
 from ingestion.freshness.tree_diff import BaselineDiff, TreeDiff
 
-_NEVER_FOUND = (State.AWAITED, State.WAIVED)
-# A part and one that it became.
-PartChange = tuple[Part, Part]
+
+class _Moves(NamedTuple):
+    """Each part, with one that it became."""
+
+    symbols: list[tuple[Part, Part]]
+    passages: list[tuple[Part, Part]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,6 +67,12 @@ def follow_parts(before: Tracked, diff: TreeDiff) -> Tracked:
     return again if _unfound(again.anchor) < _unfound(after.anchor) else after
 
 
+def compare_in_place(before: Tracked, tree: Tree) -> Tracked:
+    """For a context whose files may have been edited, but whose code has gone nowhere."""
+    no_change = TreeDiff(tree, tree.commit, ())
+    return _follow(before.content, before.anchor, no_change, no_change)
+
+
 def _unfound(anchor: Anchor) -> int:
     code = (*anchor.paths, *anchor.symbols)
     passages = () if anchor.symbols else anchor.passages
@@ -76,10 +87,12 @@ def _follow(content: Content, anchor: Anchor, diff: TreeDiff, since_approval: Tr
         follow_passage(part, evidence, content.summary, diff, _current_files(part, diff))
         for part, evidence in zip(anchor.passages, quoted, strict=True)
     ]
-    steps = [(p, now) for p in anchor.symbols for now in _symbol(p, content, diff, passages)]
-    symbols = tuple(dict.fromkeys(after for _, after in steps))
-    steps += [(part, now.part) for part, now in zip(anchor.passages, passages, strict=True)]
-    paths = _paths(anchor.paths, steps, symbols, diff, since_approval)
+    moves = _Moves(
+        [(p, now) for p in anchor.symbols for now in _symbol(p, content, diff, passages)],
+        [(part, now.part) for part, now in zip(anchor.passages, passages, strict=True)],
+    )
+    symbols = tuple(dict.fromkeys(after for _, after in moves.symbols))
+    paths = _paths(anchor.paths, moves, diff, since_approval)
     after = replace(
         anchor,
         paths=paths,
@@ -121,12 +134,15 @@ def parts_in_doubt(anchor: Anchor) -> list[Part]:
 
     One deleted copy of a comment, or one rewritten symbol among several, is ordinary churn.
     """
-    passages = [part for part in anchor.passages if part.state not in _NEVER_FOUND]
-    symbols = [part for part in anchor.symbols if part.state not in _NEVER_FOUND]
+    passages = [part for part in anchor.passages if part.state not in NEVER_FOUND]
+    symbols = [part for part in anchor.symbols if part.state not in NEVER_FOUND]
     doubtful = [part for part in symbols if part.state != State.PRESENT]
     # A manual describes what a symbol offers, and that outlives its body.
     if passages and all(p.name == Source.DOC and p.state == State.PRESENT for p in passages):
         doubtful = [part for part in doubtful if not part.digest]
+    # One copy of its comment went with its symbol, and another still stands in its own.
+    if {State.LOST, State.PRESENT} <= {p.state for p in passages} and len(doubtful) < len(symbols):
+        doubtful = [part for part in doubtful if part.state != State.LOST]
     if any(part.state in FOUND for part in passages):
         passages = [part for part in passages if part.state == State.ALTERED or part.digest]
     paths = paths_without_symbols(anchor)
@@ -184,53 +200,48 @@ def _by_first_name(part: Part, diff: TreeDiff) -> list[str]:
 def _symbol(
     part: Part, content: Content, diff: TreeDiff, passages: list[TrackedPassage]
 ) -> list[Part]:
-    if part.state in _NEVER_FOUND:
+    if part.state in NEVER_FOUND:
         return [await_symbol(part, content.scope_paths, diff)]
     return follow_symbol(part, diff, _current_files(part, diff), passages)
 
 
 def _paths(
-    paths: Sequence[Part],
-    steps: list[PartChange],
-    symbols: Sequence[Part],
-    diff: TreeDiff,
-    since_approval: TreeDiff,
+    paths: Sequence[Part], moves: _Moves, diff: TreeDiff, since_approval: TreeDiff
 ) -> tuple[Part, ...]:
     followed: dict[str, Part] = {}
     for part in paths:
-        places = _places(part, steps, diff, since_approval)
+        places = _places(part, moves, diff, since_approval)
         for place in places:
             followed.setdefault(place, _path_part(part, place, diff.tree))
         if not places:
-            lost = part if part.state in _NEVER_FOUND else part.with_state(State.LOST)
+            lost = part if part.state in NEVER_FOUND else part.with_state(State.LOST)
             followed.setdefault(part.name, lost)
     # A symbol that left a folder in scope, or arrived under another file name than expected.
-    before = {part.path for part, _ in steps}
-    for symbol in symbols:
+    before = {part.path for part, _ in moves.symbols + moves.passages}
+    for _, symbol in moves.symbols:
         arrived = paths and symbol.state in FOUND and symbol.path not in before
         if arrived and not any(covers(scope, symbol.path) for scope in followed):
             followed[symbol.path] = _path_part(Part("", State.AWAITED), symbol.path, diff.tree)
     return tuple(followed.values())[:MAX_SCOPE_ENTRIES]
 
 
-def _places(
-    part: Part, steps: list[PartChange], diff: TreeDiff, since_approval: TreeDiff
-) -> list[str]:
+def _places(part: Part, moves: _Moves, diff: TreeDiff, since_approval: TreeDiff) -> list[str]:
     if not part.path:
         return follow_folder(part, diff, since_approval)
     # A context about something in a file goes where that goes, not where the rest of it does.
     paths_holding_symbols = [
         after.path
-        for before, after in steps
+        for before, after in moves.symbols + moves.passages
         if before.path == part.path
         and after.state in FOUND
         and (after.path == part.path or _both_code_or_prose(part.path, after.path))
     ]
-    return (
-        paths_holding_symbols
-        or follow_file(part, diff, since_approval)
-        or _by_first_name(part, diff)
-    )
+    if paths_holding_symbols:
+        return paths_holding_symbols
+    # The other pieces of a split file have nothing to do with a symbol that was deleted.
+    if lost := [after for before, after in moves.symbols if before.path == part.path]:
+        return [symbol.path for symbol in lost[:1] if symbol.path in diff.tree.files]
+    return follow_file(part, diff, since_approval) or _by_first_name(part, diff)
 
 
 def _both_code_or_prose(one: str, other: str) -> bool:
@@ -246,7 +257,7 @@ def _path_part(part: Part, place: str, tree: Tree) -> Part:
         # It keeps the deleted file's blob, in case that comes back.
         return replace(part, name=place, state=State.ALTERED, path=place)
     now = replace(part, name=place, state=State.PRESENT, path=place if blob else "", blob=blob)
-    return now.as_baseline() if part.state in _NEVER_FOUND else now
+    return now.as_baseline() if part.state in NEVER_FOUND else now
 
 
 def _evidence(

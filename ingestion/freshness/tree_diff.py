@@ -1,20 +1,39 @@
 """What changed between an earlier commit and a tree."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property, wraps
 from itertools import islice
-from typing import TYPE_CHECKING
+from pathlib import PurePosixPath
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from ingestion.freshness.parsed_file import ParsedFile
 from ingestion.freshness.tree import LineChanges, PathSet, Tree
 from ingestion.git import Change, Commit
+from ingestion.git.absent import unfetched_objects
 from ingestion.miners.reverts import LogEntry, log_entry
+from ingestion.syntax.grammars import grammar_for
 
 if TYPE_CHECKING:
     from ingestion.scan_runs.run import ScanRun
 
 # How many changed files are searched for code that has left its place.
 MAX_SEARCHED = 5_000
+
+
+Question = TypeVar("Question", bound=Callable[..., object])
+
+
+def memoized(question: Question) -> Question:
+    """For answers that many contexts share, such as where one file went. The diff comes last."""
+
+    @wraps(question)
+    def answer(*arguments: Any) -> object:
+        memo, key = arguments[-1].memo, (question, *arguments[:-1])
+        if key not in memo:
+            memo[key] = question(*arguments)
+        return memo[key]
+
+    return cast(Question, answer)
 
 
 class TreeDiff:
@@ -26,8 +45,7 @@ class TreeDiff:
         self.tree, self.since = tree, since
         self._changes = changes
         self._from_baselines: dict[str, TreeDiff] = {}
-        # Answers that many contexts share, such as where one file went.
-        self.memo: dict[object, list[str]] = {}
+        self.memo: dict[object, Any] = {}
 
     @classmethod
     def to(cls, tree: Tree, since: str) -> "TreeDiff":
@@ -86,11 +104,11 @@ class TreeDiff:
     def branch_commits(self) -> list[Commit]:
         """The first-parent line that leads on from `since`, oldest first.
 
-        Empty if the diff has to be taken whole: history was rewritten, or it is one commit.
+        Empty if the diff has to be taken whole: it is one commit, history was rewritten, or a
+        partial clone lacks the versions in between.
         """
         snapshot = self.tree.snapshot
-        # A partial clone lacks the versions in between.
-        if not self.commits[1:] or snapshot.partial:
+        if not self.commits[1:] or (snapshot.partial and self._lacks_code()):
             return []
         later = {self.since}
         for commit in reversed(self.commits):
@@ -100,6 +118,13 @@ class TreeDiff:
         if any(commit.parents[1:] for commit in self.commits):
             line = snapshot.history(since=self.since, first_parent=True)
         return [commit for commit in line if commit.hash in later][::-1]
+
+    def _lacks_code(self) -> bool:
+        if any(commit.boundary for commit in self.commits):
+            return True
+        unfetched = unfetched_objects(self.tree.snapshot, self.since or "")
+        changes = (change for commit in self.commits for change in commit.changes)
+        return any(change.blob in unfetched and grammar_for(change.path) for change in changes)
 
     @cached_property
     def log(self) -> list[LogEntry]:
@@ -198,6 +223,14 @@ class TreeDiff:
             return list(islice(self.tree.files, MAX_SEARCHED))
         changes = [c for c in self.changes.values() if c.blob and c.blob != c.old_blob]
         return [c.path for c in sorted(changes, key=lambda c: bool(c.old_blob))[:MAX_SEARCHED]]
+
+    @cached_property
+    def new_by_stem(self) -> dict[str, list[str]]:
+        """The new files, however many, by their name without its folder and extension."""
+        by_stem: dict[str, list[str]] = {}
+        for path in filter(self.is_new, self.changes if self.since else self.tree.files):
+            by_stem.setdefault(PurePosixPath(path).stem, []).append(path)
+        return by_stem
 
     def is_new(self, path: str) -> bool:
         return self.since is None or (path in self.changes and not self.blob_before(path))

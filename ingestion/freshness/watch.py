@@ -1,22 +1,27 @@
-"""Tell from a commit's lines alone which contexts it may concern, so that the rest skip it."""
+"""Tell from a commit's text alone which contexts it may concern, so that the rest skip it.
+
+Parsing every version of every file would take several times as long.
+"""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
-from posixpath import basename, splitext
+from pathlib import PurePosixPath
+from typing import NamedTuple
 
 from contexts.scope import covers
-from ingestion.freshness.anchor import FOUND, Part, State, quoted_passages
-from ingestion.freshness.parsed_file import fold, last_word, vocabulary
+from ingestion.freshness.anchor import FOUND, NEVER_FOUND, Part, State, quoted_passages
+from ingestion.freshness.parsed_file import ParsedFile, distinct_lines, fold, last_word, vocabulary
 from ingestion.freshness.passages import may_have_come
 from ingestion.freshness.tracking import Tracked, paths_without_symbols
-from ingestion.freshness.tree import FileReader, LineChanges
-from ingestion.freshness.tree_diff import TreeDiff
+from ingestion.freshness.tree import FileReader
+from ingestion.freshness.tree_diff import TreeDiff, memoized
+from ingestion.syntax import Symbol
 
-# The share of its words that a commit must write to bring back a symbol that was lost.
+# The share of its words that a commit must write to bring back a symbol or file that was lost.
 _RESTORED = 0.8
 # Smaller edits move nothing. They are measured from the approved version once, at the end.
-_EDITED = 0.5
+_EDITED = 0.4
 
 
 class WatchList:
@@ -34,7 +39,7 @@ class WatchList:
         watch = self._watches[index] = Watch(context, self._reader)
         for path in watch.files:
             self._by_file[path].add(index)
-        if any(p.state not in FOUND or not p.path for p in context.anchor.parts) or watch.no_files:
+        if watch.folders or watch.missing:
             self._watching_all_files.add(index)
 
     def concerned_by(self, commit: TreeDiff) -> list[int]:
@@ -43,121 +48,141 @@ class WatchList:
         return [index for index in sorted(candidates) if self._watches[index].notices(commit)]
 
 
+class _Place(NamedTuple):
+    """Where a symbol or passage stands in its file."""
+
+    # How the lines start that open it and the definitions around it, outermost first.
+    headings: tuple[str, ...]
+    # Text that must stay under them.
+    text: str
+    # For a symbol: lines that may go from it without taking any of its code along.
+    comment_lines: frozenset[str] | None = None
+
+
 class Watch:
     """What a commit must do to move, remove or restore a part of one context."""
 
     def __init__(self, tracked: Tracked, reader: FileReader) -> None:
-        anchor, self._reader = tracked.anchor, reader
+        self._anchor = anchor = tracked.anchor
+        self._reader = reader
         quotes = (evidence.quote or "" for evidence in quoted_passages(tracked.content))
         self._quotes = dict(zip(anchor.passages, quotes, strict=True))
-        self._first_commit = anchor.first_commit
-        self._found = [part for part in anchor.symbols + anchor.passages if part.state in FOUND]
-        self._no_passages = [part for part in anchor.passages if part.state not in FOUND]
-        self._no_symbols = [part for part in anchor.symbols if part.state not in FOUND]
-        self.files = {part.path for part in anchor.parts}
         whole = paths_without_symbols(anchor)
         self._whole_files = {part.path for part in whole}
-        self._folders = [part.name for part in anchor.paths if not part.path]
-        self.no_files = [part for part in whole if part.state != State.PRESENT]
+        self.files = {part.path for part in anchor.parts}
+        self.folders = [p.name for p in anchor.paths if not p.path and p.state == State.PRESENT]
+        # Each part that is not there, with the test for a commit that may bring it.
+        self.missing = [
+            *((p, self._path_may_come) for p in whole if p.state != State.PRESENT),
+            *((p, self._symbol_may_come) for p in anchor.symbols if p.state not in FOUND),
+            *((p, self._passage_may_come) for p in anchor.passages if p.state not in FOUND),
+        ]
+        self._words: dict[Part, frozenset[str]] = {}
 
     def notices(self, commit: TreeDiff) -> bool:
         return (
             any(self._may_leave(path, commit) for path in self.files & commit.paths)
-            or any(map(commit.removes, self._folders))
-            or any(self._path_may_come(part, commit) for part in self.no_files)
-            or any(may_have_come(p, self._quotes[p], commit) for p in self._no_passages)
-            or any(self._symbol_may_come(part, commit) for part in self._no_symbols)
+            or any(map(commit.removes, self.folders))
+            or any(may_come(part, commit) for part, may_come in self.missing)
         )
 
     def _may_leave(self, path: str, commit: TreeDiff) -> bool:
         if path in commit.removed or commit.is_new(path):
             return True
-        edit = commit.line_changes(path)
-        if path in self._whole_files and edit.removed:
+        if path in self._whole_files and commit.line_changes(path).removed:
             return True
-        return bool(edit.removed) and any(
-            part.path == path and _takes_out(edit, heading, lines)
-            for part, heading, lines in self._lines
-        )
+        return not all(_stays(place, path, commit) for place in self._places.get(path, ()))
 
     def _path_may_come(self, part: Part, commit: TreeDiff) -> bool:
-        if part.state in (State.AWAITED, State.WAIVED):
+        if part.state in NEVER_FOUND or (part.path and commit.touches(part.path)):
             return commit.touches(part.name)
-        if not part.path:
-            return any(_stem(p) in self._first_stems for p in commit.changes if commit.is_new(p))
+        stems = {PurePosixPath(part.path).stem} if part.path else self._first_stems
+        if not stems.isdisjoint(commit.new_by_stem):
+            return True
         words = self._words_of(part)
-        return commit.touches(part.path) or any(
-            _stem(path) == _stem(part.path) or _holds(added, words) or _holds(words, added)
+        return any(
+            _holds(added, words) or (commit.is_new(path) and _holds(words, added))
             for path, added in commit.added_words.items()
-            if commit.is_new(path) or _holds(added, words)
         )
 
     def _symbol_may_come(self, part: Part, commit: TreeDiff) -> bool:
         name = fold(last_word(part.name))
-        if name in commit.all_added_words:
-            return True
-        words = self._words_of(part)
-        return _holds(commit.all_added_words, words) and any(
-            _holds(added, words) for added in commit.added_words.values()
+        return name in commit.all_added_words or bool(
+            commit.gaining(self._words_of(part), _RESTORED)
         )
 
+    def _passage_may_come(self, part: Part, commit: TreeDiff) -> bool:
+        return bool(may_have_come(part, self._quotes[part], commit))
+
     @cached_property
-    def _lines(self) -> list[tuple[Part, str, set[str]]]:
-        """Each symbol and passage, how the line that names or starts it begins, and its lines."""
-        found = []
-        for part in self._found:
-            lines = [line.strip() for line in self._lines_of(part) if any(map(str.isalnum, line))]
-            name = "" if part in self._quotes else last_word(part.name)
-            heading = next((line for line in lines if name in line), "")
-            if name:
-                heading = heading[: heading.find(name) + len(name) + 1]
-            found.append((part, heading, set(lines)))
-        return found
+    def _places(self) -> dict[str, list[_Place]]:
+        places = defaultdict(list)
+        for part in self._anchor.symbols + self._anchor.passages:
+            if file := part.state in FOUND and self._reader.file(part.path, part.blob):
+                for place in self._places_of(part, file):
+                    # Indentation does not always show what holds what.
+                    while place.headings and place.text not in file.text_under(place.headings):
+                        place = place._replace(headings=place.headings[1:])
+                    places[part.path].append(place)
+        return places
+
+    def _places_of(self, part: Part, file: ParsedFile) -> Iterator[_Place]:
+        if part in self._quotes:
+            symbols = file.outline.symbols if self._anchor.symbols else ()
+            headings = tuple(_heading(file, s) for s in symbols if s.start <= part.line <= s.end)
+            lines = file.lines[part.line - 1 : part.line + self._quotes[part].count("\n")]
+            yield from (_Place(headings, line.strip()) for line in (*lines[:1], *lines[1:][-1:]))
+        elif not file.definitions(part.name):
+            yield _Place((), last_word(part.name))
+        for symbol in () if part in self._quotes else file.definitions(part.name):
+            owners = file.definitions(symbol.name.rpartition(".")[0])[:1]
+            headings = tuple(_heading(file, s) for s in (*owners, symbol))
+            code = distinct_lines(file.code[symbol.start - 1 : symbol.end])
+            comment_lines = distinct_lines(file.lines[symbol.start - 1 : symbol.end]) - code
+            yield _Place(headings, headings[-1], frozenset(comment_lines))
 
     @cached_property
     def _first_stems(self) -> set[str]:
         """The names of the files that its folders held when it was approved."""
-        first = self._reader.tree(self._first_commit)
-        folders = [part.first_name for part in self.no_files if not part.path]
+        first = self._reader.tree(self._anchor.first_commit)
+        folders = [p.first_name for p in self._anchor.paths if p.first_name and not p.path]
         files = first.files if first else ()
-        return {_stem(path) for path in files if any(covers(f, path) for f in folders if f)}
+        return {
+            PurePosixPath(p).stem for p in files if any(covers(folder, p) for folder in folders)
+        }
 
-    @cached_property
-    def _words(self) -> dict[Part, frozenset[str]]:
-        words = {}
-        for part in self._no_symbols + self.no_files:
-            if file := part.blob and self._reader.file(part.path, part.blob):
-                is_symbol = part in self._no_symbols
-                words[part] = (
-                    frozenset(file.body(part.name)) if is_symbol else vocabulary(file.text)
-                )
-        return words
-
-    def _words_of(self, missing: Part) -> frozenset[str]:
-        return self._words.get(missing, frozenset())
-
-    def _lines_of(self, part: Part) -> Iterable[str]:
-        file = self._reader.file(part.path, part.blob)
-        if file is None:
-            return ()
-        if part in self._quotes:
-            return file.lines[part.line - 1 : part.line + self._quotes[part].count("\n")]
-        numbers = [n for s in file.definitions(part.name) for n in range(s.start - 1, s.end)]
-        return [file.lines[n] for n in numbers if any(map(str.isalnum, file.code[n]))] or file.lines
+    def _words_of(self, lost: Part) -> frozenset[str]:
+        if lost not in self._words:
+            file = self._reader.file(lost.path, lost.blob) if lost.blob else None
+            if file and lost in self._anchor.symbols:
+                self._words[lost] = frozenset(file.body(lost.name))
+            else:
+                self._words[lost] = vocabulary(file.text if file else "")
+        return self._words[lost]
 
 
-def _takes_out(edit: LineChanges, heading: str, lines: set[str]) -> bool:
-    removed = lines & edit.removed
-    if len(removed) > _EDITED * len(lines):
+def _heading(file: ParsedFile, symbol: Symbol) -> str:
+    """The line that names a definition, as far as the character after its name."""
+    name = last_word(symbol.name)
+    line = next((line for line in file.code[symbol.start - 1 : symbol.end] if name in line), "")
+    heading = line[: line.find(name) + len(name) + 1]
+    return heading if heading in file.text else name
+
+
+@memoized
+def _stays(place: _Place, path: str, commit: TreeDiff) -> bool:
+    old, new = commit.earlier(path), commit.tree.file(path)
+    if not (old and new):
+        return False
+    after = new.text_under(place.headings)
+    if place.text not in after:
+        return False
+    if place.comment_lines is None or after == old.text_under(place.headings):
         return True
-    return any(line.startswith(heading) for line in removed) and not any(
-        line.startswith(heading) for line in edit.added
-    )
+    was = old.lines_under(place.headings)
+    lost = was - new.lines_under(place.headings) - place.comment_lines
+    return not lost or len(lost) <= _EDITED * len(was - place.comment_lines)
 
 
 def _holds(written: frozenset[str], words: frozenset[str]) -> bool:
     return len(words & written) >= max(1, _RESTORED * len(words))
-
-
-def _stem(path: str) -> str:
-    return splitext(basename(path))[0]

@@ -1,4 +1,4 @@
-"""Why a path is not among a snapshot's files."""
+"""What is not among a snapshot's files: links, deleted files and unfetched content."""
 
 from ingestion.git.runner import decode_path
 from ingestion.git.snapshot import Snapshot
@@ -7,6 +7,13 @@ from ingestion.git.snapshot import Snapshot
 def links_and_submodules(snapshot: Snapshot) -> set[str]:
     records = snapshot.git.records("ls-tree", "-r", "-z", "--full-tree", snapshot.commit)
     return {decode_path(r.partition(b"\t")[2]) for r in records if not r.startswith(b"100")}
+
+
+def unfetched_objects(snapshot: Snapshot, since: str) -> set[str]:
+    """Those of the commits after `since` that a partial clone lacks."""
+    options = ["--objects", "--quiet", "--missing=print"]
+    listing = snapshot.git.text("rev-list", *options, snapshot.commit, f"^{since}", "--")
+    return {line.removeprefix("?") for line in listing.split()}
 
 
 def deletions(snapshot: Snapshot, limit: int) -> dict[str, str]:

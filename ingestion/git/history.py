@@ -30,7 +30,7 @@ class Commit:
     body: str
     # Empty for a merge and for a boundary commit.
     changes: tuple[Change, ...] = ()
-    # The oldest commit of a shallow clone: its parents, and so its changes, are unknown.
+    # Its changes are unknown: a shallow clone lacks its parents, or a partial one their trees.
     boundary: bool = False
     # What the limits above left out.
     message_cut: bool = False

@@ -148,19 +148,22 @@ class Snapshot:
         # Sorting walks the whole history, and one line of commits is in order anyway.
         if limit != 1 and not first_parent:
             arguments.append("--date-order")
-        if changes:
-            arguments += ["--raw", "--no-abbrev", "--ignore-submodules=none"]
+        raw = ["--raw", "--no-abbrev", "--ignore-submodules=none"] if changes else []
         if first_parent:
-            arguments += ["--first-parent", "--diff-merges=first-parent"]
+            arguments.append("--first-parent")
+            raw += ["--diff-merges=first-parent"] if changes else []
         if limit is not None:
             arguments.append(f"--max-count={limit}")
         selection = [self.commit, *([f"^{since}"] if since else []), "--", *self._names(paths)]
 
-        def read(renames: list[str]) -> Generator[Commit]:
-            with closing(self.git.records(*arguments, *renames, *selection)) as records:
-                yield from read_commits(records, self.boundaries)
+        def read(options: list[str]) -> Generator[Commit]:
+            with closing(self.git.records(*arguments, *options, *selection)) as records:
+                for commit in read_commits(records, self.boundaries):
+                    commit.boundary |= not options
+                    yield commit
 
-        return self._finding_renames(read)
+        # A clone without old trees (`--filter=tree:0`) still has the messages.
+        return self._first_that_works(read, raw + _EDITED_RENAMES, raw + _EXACT_RENAMES, [])
 
     def count_commits(self, *, since: str | None = None) -> int:
         excluded = [f"^{since}"] if since else []
@@ -174,7 +177,7 @@ class Snapshot:
             records = self.git.records("diff-tree", "-r", "-z", *renames, *revisions)
             return (read_change(header, records) for header in records)
 
-        return list(self._finding_renames(read))
+        return list(self._first_that_works(read, _EDITED_RENAMES, _EXACT_RENAMES))
 
     def patch_since(self, older: str, paths: Sequence[str] = (), *, context: int = 3) -> str:
         """The unified diff from commit `older` to this one."""
@@ -214,15 +217,20 @@ class Snapshot:
         pattern = r"^(extensions\.partialclone|remote\..*\.promisor)$"
         return bool(self.git.run("config", "--get-regexp", pattern, ok=(0, 1)))
 
-    def _finding_renames(self, read: Callable[[list[str]], Iterator[Item]]) -> Iterator[Item]:
-        """Comparing contents stops git at a missing blob. From there on, find exact renames."""
+    def _first_that_works(
+        self, read: Callable[[list[str]], Iterator[Item]], *choices: list[str]
+    ) -> Iterator[Item]:
+        """git stops at a missing object. From there on, go on with options that need fewer."""
         given = 0
-        try:
-            for item in read(_EDITED_RENAMES):
-                yield item
-                given += 1
-        except GitError:
-            yield from islice(read(_EXACT_RENAMES), given, None)
+        for options in choices:
+            try:
+                for item in islice(read(options), given, None):
+                    yield item
+                    given += 1
+                return
+            except GitError:
+                if options is choices[-1] or (options is not choices[0] and not self.partial):
+                    raise
 
     def _names(self, paths: Sequence[str]) -> list[str]:
         return [os.fsdecode(self._undecodable_names.get(path, path)) for path in paths]

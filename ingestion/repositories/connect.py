@@ -89,6 +89,8 @@ def connect_from_page(
         _require_same_settings(known, name, branch)
     existing = existing or (None if address else known)
     unread = Connection.objects.filter(repository=existing or known, unverified=True).first()
+    if unread and branch is None and not unread.repository.scanned_commit:
+        branch = ""  # The first try may have failed for its mistyped branch.
     if unread and existing and existing.source != found.location and not existing.scanned_commit:
         existing.remotes.all().delete()  # A mistyped address is no former one.
     repository = registry.register(actor, found, existing, name=name, branch=branch)

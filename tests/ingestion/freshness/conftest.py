@@ -39,8 +39,8 @@ class Project:
             self.owner, self.repository, summary, *paths, scope_symbols=symbols, **fields
         )
 
-    def approve_rule(self):
-        return self.approve("pay/client.py", symbols=("Client.charge",), quote=RULE)
+    def approve_rule(self, path="pay/client.py"):
+        return self.approve(path, symbols=("Client.charge",), quote=RULE)
 
     def state(self, context):
         context.refresh_from_db()

@@ -166,3 +166,9 @@ def test_a_url_is_read_whatever_the_hash_and_git_config(
     assert blog.commit({"post.md": "y"}) == scan_now(repository).commit
     folder.rename(server.root / "journal")
     assert scan_now(connect(f"{server.url}/journal", name="acme/blog")).unchanged
+
+
+def test_a_mistyped_branch_is_forgotten_when_the_next_try_names_none(shop, from_page):
+    assert "no branch named mian" in from_page(shop, branch="mian").scan.error
+    again = from_page(shop)
+    assert (again.branch, again.scanned_commit) == ("", shop.head)
