@@ -56,6 +56,11 @@ def prepare(place: Scratch, clone: Path, *, with_checks: bool) -> tuple[Path, li
     return checkout, files
 
 
+def put_back(place: Scratch) -> None:
+    for command in (["checkout", "."], ["clean", "--force"]):
+        run(["git", *command], place.env, place.folder / "checkout")
+
+
 def append(file: Path, text: str) -> None:
     with file.open("a", encoding="utf-8") as opened:
         opened.write(text)
@@ -99,12 +104,13 @@ def edit_hook(
                     place.server(place.folder / "checkout", *options)
                 ).wait_until_idle()
             hooks.append([*HOOK, *options])
-            run(["git", "checkout", "--quiet", "."], place.env, place.folder / "checkout")
+            put_back(place)
             time_hook(place, hooks[-1], name, None)
         chosen = random.Random(2).sample(files, 2 * runs)
         for case, text, paths in (
             ("keeps the rules", "\nharmless = {}\n", chosen[:runs]),
             ("violates one", VIOLATION, chosen[runs:]),
+            ("makes a file that violates one", VIOLATION, [f"{path}.py" for path in chosen[:runs]]),
         ):
             pairs = []
             for number, path in enumerate(paths):
@@ -123,7 +129,7 @@ def edit_hook(
 def check_diff(place: Scratch, files: list[str]) -> Iterator[list[object]]:
     """Where the clone has too few files, copies of them are added."""
     checkout = place.folder / "checkout"
-    run(["git", "checkout", "--quiet", "."], place.env, checkout)
+    put_back(place)
     changed = 0
     for size in (1, 250, 500, 1_000, 2_000):
         for number in range(changed, size):

@@ -15,7 +15,7 @@ from ingestion.git.uncommitted import head_commit, read_working_file, working_ch
 from ingestion.git.worktree import Worktree
 from mcp_bridge.checking.committed import committed_files
 from mcp_bridge.checking.state import SessionStore
-from mcp_bridge.hooks.working_files import committed_names
+from mcp_bridge.hooks.working_files import committed_names, unignored_files
 
 # Past this, uncommitted files are not copied, and patterns are not looked for in them.
 MAX_COPIED_BYTES = 50_000_000
@@ -56,6 +56,9 @@ class Checkout:
         """It may list a file that was only saved again. It lists none that git ignores."""
         changes = working_changes(self._worktree, commit, "--no-renames") if commit else []
         return {change.path for change in changes}
+
+    def ignored(self, paths: Sequence[str]) -> set[str]:
+        return {*paths} - {*unignored_files(self._worktree, *paths)} if paths else set()
 
     def files_meant(self, path: str, baseline: Baseline) -> list[str]:
         """The file itself or, for a folder that was removed or moved away, those that it held."""

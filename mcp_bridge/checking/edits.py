@@ -84,9 +84,12 @@ class Edits:
         # Most edits violate nothing even when taken alone, which needs no look at the rest.
         found = self._evaluate({path: state["edited"][path] for path in watched}, watched)
         if suspect := {v.path for key, v in found.items() if _is_new_after_edit(key, v, state)}:
-            # Only git knows whether a file that came or went is ignored, or has moved.
-            stayed = (checkout.exists(p) and checkout.read(state["edited"][p]) for p in suspect)
-            found = self._violations(watched, ask_git=not all(stayed))
+            ignored = checkout.ignored(
+                [p for p in suspect if not checkout.read(state["edited"][p])]
+            )
+            watched = [path for path in watched if path not in ignored]
+            # Only git knows whether a file that is gone has moved.
+            found = self._violations(watched, ask_git=not all(map(checkout.exists, suspect)))
         # With no copy from before this edit, only its whole text tells it from earlier work.
         if found and self._is_new and len(paths) == 1 and len(written) < MAX_WRITTEN:
             lines = checkout.lines_holding(paths[0], written)

@@ -15,10 +15,13 @@ from ingestion.git.worktree import Worktree
 _MOST_UNTRACKED, _MOST_COMPARED = 10, 50
 
 
+def unignored_files(worktree: Worktree, *among: str) -> list[str]:
+    options = ("-z", "--cached", "--others", "--exclude-standard")
+    return _paths(worktree.git.run("ls-files", *options, "--", *among))
+
+
 def files_matching(worktree: Worktree, pattern: str) -> list[str]:
-    """Without those that git ignores."""
-    listed = worktree.git.run("ls-files", "-z", "--cached", "--others", "--exclude-standard")
-    return _covered(pattern, _paths(listed))
+    return _covered(pattern, unignored_files(worktree))
 
 
 def changed_since(worktree: Worktree, pattern: str, moment: float) -> list[str]:
@@ -38,7 +41,7 @@ def changed_since(worktree: Worktree, pattern: str, moment: float) -> list[str]:
 def _covered(pattern: str, paths: list[str]) -> list[str]:
     from contexts.scope import covers  # Slow to import, and few hooks need it.
 
-    return sorted({path for path in paths if path and covers(pattern, path)})
+    return sorted({path for path in paths if covers(pattern, path)})
 
 
 def committed_names(worktree: Worktree, paths: Sequence[str]) -> dict[str, str]:
@@ -74,7 +77,7 @@ def _staged_renames(worktree: Worktree, index_version: object) -> dict[str, str]
 @lru_cache(maxsize=1_000)
 def _moved_from(worktree: Worktree, index_version: object, path: str, inode: int) -> str | None:
     """After a plain `mv`: the deleted file with which it shares most lines, if that is half."""
-    deleted = filter(str.isprintable, _paths(worktree.git.run("ls-files", "-z", "--deleted"))[:-1])
+    deleted = filter(str.isprintable, _paths(worktree.git.run("ls-files", "-z", "--deleted")))
     name = path.rpartition("/")[2]
     lines, shares = _lines(read_working_file(worktree.root, path)), {}
     with closing(BlobReader(worktree.git)) as blobs:
@@ -89,4 +92,4 @@ def _lines(content: bytes | None) -> set[bytes]:
 
 
 def _paths(listed: bytes) -> list[str]:
-    return list(map(decode_path, listed.split(b"\0")))
+    return list(map(decode_path, listed.split(b"\0")[:-1]))
