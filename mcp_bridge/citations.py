@@ -13,7 +13,7 @@ from contexts.errors import Invalid, UserError
 from contexts.quotes import find_quote
 from contexts.values import MAX_EVIDENCE, Evidence, Source
 from ingestion.git import Snapshot
-from ingestion.git.runner import decode_text
+from ingestion.git.runner import decode_file
 from ingestion.quotes import look_up
 from proposals.statements import NOT, gist
 
@@ -56,7 +56,7 @@ def _read(root: Path, path: str) -> str | None:
         file = (root / path).resolve()
         if file.is_relative_to(root.resolve()) and file.is_file():
             with file.open("rb") as content:
-                return decode_text(content.read(_MAX_FILE_BYTES))
+                return decode_file(content.read(_MAX_FILE_BYTES))
     return None
 
 

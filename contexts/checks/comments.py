@@ -2,7 +2,7 @@
 
 import re
 
-_STRINGS = r"""\"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'"""
+_STRINGS = r"""\"(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?"""
 _TRIPLE = r"""\"\"\"(?s:.*?)(?:\"\"\"|\Z)|'''(?s:.*?)(?:'''|\Z)"""
 _TEMPLATE = r"`[^`]*+`"
 # Not those of `$#`, `page#top`, `http://` or `src/*`.
@@ -11,7 +11,7 @@ _SLASHES = r"//(?<![:\\]//).*"
 _BLOCK = r"/\*(?<![\w*.\\]/\*)(?s:.*?)(?:\*/|\Z)"
 _MARKUP = r"<!--(?s:.*?)(?:-->|\Z)"
 # A string that is a statement by itself, which is how Python has several lines commented out.
-_BARE_STRING = rf"(?:\A|(?<=[^\s(\[{{,=+%\\])[ \t]*+\n)\s*+(?:{_TRIPLE})(?=[ \t]*+$)"
+_BARE_STRING = rf"(?:\A|(?<=[^\s(\[{{,=+%\\])[ \t]*+\n)\s*+(?>{_TRIPLE})(?=[ \t]*+$)"
 
 # By suffix: what may hold a comment's mark without being one, and the comments.
 _LANGUAGES = {

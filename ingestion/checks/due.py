@@ -1,12 +1,12 @@
 """Which checks have not been tried yet. Pages never run git, so a scan tries them."""
 
-import hashlib
 import json
 import time
 from typing import Any, NamedTuple
 
 from django.db.models import Q
 
+from contexts.digests import digest
 from contexts.models import Context, Repository, Status
 from ingestion.models import Trial
 from ingestion.scan_runs.schedule import request_scan
@@ -35,8 +35,7 @@ class Subject(NamedTuple):
 
 def basis_of(checks: list[dict[str, Any]], scope_paths: list[str]) -> str:
     """Changes whenever an earlier trial stops being true of them."""
-    text = json.dumps([checks, scope_paths], sort_keys=True)
-    return hashlib.blake2b(text.encode(), digest_size=16).hexdigest()
+    return digest(json.dumps([checks, scope_paths], sort_keys=True))
 
 
 def subjects(where: Q) -> list[Subject]:

@@ -1,6 +1,5 @@
 """The scan's step: count what was merged against checks, and ask about rules that people ignore."""
 
-import hashlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
@@ -13,6 +12,7 @@ from contexts.checks.plain_form import check_line
 from contexts.checks.values import Check, CheckType
 from contexts.checks.where import CheckIndex
 from contexts.content import first_few
+from contexts.digests import digest
 from contexts.models import Context, Status
 from contexts.store import lock_organization
 from ingestion.checks.changed_files import changed_files, with_new_names
@@ -75,10 +75,6 @@ def _came_before(commit: Commit, context: Context, run: ScanRun) -> bool:
     return scanned is not None and scanned.timestamp() < commit.committed < approved.timestamp()
 
 
-def _digest(*parts: object) -> str:
-    return hashlib.blake2b(ascii(parts).encode(), digest_size=16).hexdigest()
-
-
 @transaction.atomic
 def _store(run: ScanRun, merges: Sequence[Merge]) -> None:
     if not merges:
@@ -104,7 +100,7 @@ def _count(run: ScanRun, merge: Merge) -> bool:
             context=merge.context,
             outcome=outcome,
             check_digest=_check_digest(merge.check),
-            occasion=_digest(commit.date.timestamp(), commit.subject, blobs),
+            occasion=digest(commit.date.timestamp(), commit.subject, blobs),
             defaults={"count": count},
         )
         for outcome, count in outcomes.items()
@@ -114,7 +110,7 @@ def _count(run: ScanRun, merge: Merge) -> bool:
 
 def _check_digest(check: Check) -> str:
     """Without its paths, which scans move."""
-    return _digest(check.type.value, check.pattern, check.unless)
+    return digest(check.type.value, check.pattern, check.unless)
 
 
 def _ask_if_due(context: Context, merge: Merge) -> None:

@@ -9,7 +9,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from ingestion.git.runner import decode_text
+from ingestion.git.runner import decode_file
 from ingestion.git.uncommitted import read_working_file
 from ingestion.uses.facts import Facts
 from ingestion.uses.languages import GO, MAX_SOURCE_BYTES, PYTHON, language_of, read_facts
@@ -168,4 +168,4 @@ def _ancestors(folder: str) -> Iterator[str]:
 @lru_cache(maxsize=2_000)
 def _read_from_disk(root: Path, path: str, modified: int, size: int) -> Facts | None:
     content = read_working_file(root, path)
-    return None if content is None else read_facts(path, decode_text(content))
+    return None if content is None else read_facts(path, decode_file(content) or "")

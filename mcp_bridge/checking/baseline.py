@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache, partial
+from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -86,8 +87,9 @@ class Checkout:
         """The lines, from 1, of each place where the file has this text."""
         now, wanted = self._read_now(path) or "", text.replace("\r\n", "\n")
         places = re.finditer(re.escape(wanted), now) if text.strip() else ()
-        starts = (now.count("\n", 0, place.start()) + 1 for place in places)
-        return {start + n for start in starts for n in range(wanted[:-1].count("\n") + 1)}
+        offsets = pairwise([0, *(place.start() for place in places)])
+        starts = accumulate(now.count("\n", *between) for between in offsets)
+        return {start + n + 1 for start in starts for n in range(wanted[:-1].count("\n") + 1)}
 
     def reflog_size(self) -> int:
         log = self._worktree.git_dir / "logs" / "HEAD"

@@ -8,8 +8,8 @@ from contexts.checks.evaluation import Evaluation, Violation
 from contexts.checks.texts import without_layout
 from contexts.checks.values import Check, CheckType
 from contexts.checks.where import CheckIndex
+from contexts.digests import digest
 from mcp_bridge.checking.baseline import UNKNOWN, Baseline, Checkout
-from mcp_bridge.checking.state import digest
 from mcp_bridge.checking.wording import AFTER_EDIT, END_OF_TURN, violations_text
 from mcp_bridge.hooks.tool_calls import MAX_WRITTEN
 
@@ -179,7 +179,7 @@ class Edits:
         )
         found, repeats = {}, Counter[str]()
         for violation in Evaluation(self._index, changes, paths).all_violations:
-            place = digest(ascii((_key_of(violation), violation.path)).encode())
+            place = digest(_key_of(violation), violation.path)
             key = f"{place} {digest(without_layout(violation.text.encode()))}"
             repeats[key] += 1
             found[f"{key} {repeats[key]}"] = violation
@@ -219,4 +219,4 @@ def _key_of(violation: Violation) -> str:
 
 
 def check_key(context_id: int, check: Check) -> str:
-    return f"{context_id} {check.type} {digest(ascii(check[1:3]).encode())}"
+    return f"{context_id} {check.type} {digest(check.pattern, check.unless)}"

@@ -11,12 +11,13 @@ from contexts.access import Actor
 from contexts.checks.evaluation import Evaluation, Violation
 from contexts.checks.texts import ChangedFile, without_layout
 from contexts.checks.values import CheckType
+from contexts.digests import digest
 from contexts.models import Repository
 from contexts.scope import covers
 from mcp_bridge.checking.edits import check_key
 from mcp_bridge.checking.local import LocalChecks
 from mcp_bridge.checking.wording import AFTER_EDIT, END_OF_TURN_UNSEEN, violations_text
-from mcp_bridge.hooks.ledger import Ledger, digest
+from mcp_bridge.hooks.ledger import Ledger
 from mcp_bridge.hooks.posted_edits import PostedEdit
 
 OPEN, HANDED_BACK = "open", "handed back"

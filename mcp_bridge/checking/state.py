@@ -13,6 +13,8 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from contexts.digests import digest
+
 KEPT_SECONDS = 14 * 86_400
 _LOCK_SECONDS = 1
 _SCHEMA = """
@@ -23,12 +25,8 @@ CREATE TABLE IF NOT EXISTS copies (digest TEXT PRIMARY KEY, content BLOB);
 """
 
 
-def digest(content: bytes) -> str:
-    return hashlib.blake2b(content, digest_size=12).hexdigest()
-
-
 def state_file(home: Path, kind: str, *name: object) -> Path:
-    return home / "checking" / f"{kind}-{digest(ascii(name).encode())}"
+    return home / "checking" / f"{kind}-{digest(*name)}"
 
 
 class SessionStore:
@@ -44,7 +42,7 @@ class SessionStore:
         self._database.execute("REPLACE INTO checkouts VALUES (?, ?)", row)
 
     def keep_copy(self, content: bytes) -> str:
-        name = digest(content)
+        name = hashlib.blake2b(content, digest_size=12).hexdigest()
         if not self._database.execute("SELECT 1 FROM copies WHERE digest = ?", [name]).fetchone():
             row = name, zlib.compress(content, 1)
             self._database.execute("INSERT INTO copies VALUES (?, ?)", row)

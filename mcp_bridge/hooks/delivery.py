@@ -9,13 +9,14 @@ from typing import Any
 from django.db import OperationalError
 
 from contexts.access import ROLE_RIGHTS, Actor, Right
+from contexts.digests import digest
 from contexts.retrieval import Answer, Query, count_served
 from ingestion.repositories.locate import Located
 from mcp_bridge.answers import answer_exact
 from mcp_bridge.capture import PROPOSE_RULES, own_words
 from mcp_bridge.hooks.answering import Told
 from mcp_bridge.hooks.echo import Echoes, LineSeen
-from mcp_bridge.hooks.ledger import Ledger, digest, forget_old_conversations, with_reply
+from mcp_bridge.hooks.ledger import Ledger, forget_old_conversations, with_reply
 from mcp_bridge.hooks.payloads import CHECK, COMPACTED, FILES, PROMPT, RESTART, START, Event
 from proposals.models import Proposal
 

@@ -1,6 +1,5 @@
 """What a conversation has been told. Hooks for one conversation may run at the same moment."""
 
-import hashlib
 from collections.abc import Iterable
 from datetime import timedelta
 
@@ -8,6 +7,7 @@ from django.db import IntegrityError, transaction
 from django.utils import timezone
 
 from contexts.access import Actor
+from contexts.digests import digest
 from mcp_bridge.models import Conversation
 
 KEPT_FOR = timedelta(days=14)
@@ -15,10 +15,6 @@ KEPT_FOR = timedelta(days=14)
 _MOST_ENTRIES = 5_000
 # With its event's id, it goes before the entries that one reply adds.
 _REPLY = "@"
-
-
-def digest(*parts: object) -> str:
-    return hashlib.blake2b(ascii(parts).encode(), digest_size=16).hexdigest()
 
 
 class Ledger:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from contexts.scope import covers
-from ingestion.git.runner import decode_text
+from ingestion.git.runner import decode_file
 from ingestion.git.uncommitted import read_working_file
 from ingestion.rulefiles.formats import format_of
 from ingestion.rulefiles.globs import (
@@ -59,7 +59,7 @@ class Sight:
         # CLAUDE.md is often a link to AGENTS.md.
         file = (self._root / path).resolve()
         inside = file.relative_to(self._root).as_posix() if self._root in file.parents else None
-        return decode_text((inside and read_working_file(self._root, inside)) or b"")
+        return decode_file((inside and read_working_file(self._root, inside)) or b"") or ""
 
     def _loads(self, path: str) -> bool:
         if not may_load(self._client, path, lambda name: (self._root / name).exists()):

@@ -9,6 +9,7 @@ from typing import Any
 
 from contexts.access import Actor
 from contexts.content import parse_text
+from contexts.digests import digest
 from contexts.errors import Invalid, NotFound
 from contexts.models import Context
 from contexts.paths import path_from_label, plain_path
@@ -26,7 +27,6 @@ from mcp_bridge.hooks import payloads
 from mcp_bridge.hooks.checkout import before_moving
 from mcp_bridge.hooks.delivery import deliver
 from mcp_bridge.hooks.echo import line_as_scanned
-from mcp_bridge.hooks.ledger import digest
 from mcp_bridge.hooks.payloads import FILES, PROMPT, Event
 from mcp_bridge.hooks.posted_edits import posted_edits
 from mcp_bridge.hooks.seen import Quote

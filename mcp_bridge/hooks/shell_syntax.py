@@ -97,7 +97,7 @@ def _without_substitutions(word: str, line: list[Step]) -> str:
         return f"${{{PRINTED}}}"
 
     has_one = "$(" in word or "`" in word
-    return re.sub(rf"(?s)'[^']*+'|\\.|({_SUBSTITUTION})", take, word) if has_one else word
+    return re.sub(rf"(?s)'[^']*+'|\\.|({_SUBSTITUTION})", take, word, count=50) if has_one else word
 
 
 def _add_word(command: Command, word: str, redirect: str) -> None:

@@ -166,6 +166,7 @@ def test_commenting_out_removes_a_match_and_the_reverse_adds_one(path, commented
         ("a.py", "n = n // 2; {}"),
         ("a.py", "# {0}\n    {0}"),
         ("a.py", 'run(\n"""{}"""\n)'),
+        ("a.py", '"""a""".strip()\n    {}\n    b = """c"""'),
         ("a.js", "get(`http://a/*`, '//'); {}"),
         ("a.c", "#define SAVE {}"),
         ("a.sh", "[ $# ] && rm a/* && {}"),
