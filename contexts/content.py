@@ -45,7 +45,12 @@ def clean_text(text: str) -> str:
 
 def clean_verbatim(text: str) -> str:
     """As `clean_text`, for code and file names, whose spacing and Unicode form must hold."""
-    return redact(_UNSTORABLE.sub("", text))
+    return redact(storable(text))
+
+
+def storable(text: str) -> str:
+    """For what must stay distinct, such as a folder's path: redaction could make two alike."""
+    return _UNSTORABLE.sub("", text)
 
 
 def redaction_notice(typed: object) -> str:

@@ -14,7 +14,7 @@ from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from contexts.access import Actor, Right
-from contexts.content import clean_text, clean_verbatim, one_line, shorten
+from contexts.content import clean_text, one_line, shorten, storable
 from contexts.errors import Forbidden, NotFound, UserError
 from contexts.models import Notebook, NotebookAlias, User
 from contexts.paths import plain_path
@@ -52,7 +52,7 @@ class ProjectMatch(NamedTuple):
 @lru_cache(maxsize=256)
 def path_key(path: str) -> str:
     """The same for every spelling of a path: slashes, Unicode form, and case on Windows."""
-    text = posixpath.normpath(unicodedata.normalize("NFC", plain_path(clean_verbatim(path))))
+    text = posixpath.normpath(unicodedata.normalize("NFC", plain_path(storable(path))))
     text = re.sub(r"^/mnt/([a-z])/", r"\1:/", text)
     return text.casefold() if re.match(r"[A-Za-z]:|//", text) else text
 
@@ -125,7 +125,7 @@ def register_project(
 def relocate(notebook: Notebook, where: Whereabouts, *, new_remote: bool = False) -> None:
     """Remember where the project is now. A fork's remote is taken on only with `new_remote`."""
     Notebook.objects.select_for_update().values("pk").get(pk=notebook.pk)
-    notebook.path = clean_verbatim(where.path)
+    notebook.path = storable(where.path)
     _remember(notebook, path_key(where.path), is_remote=False)
     if where.remotes and (new_remote or not notebook.remote):
         notebook.remote = where.remotes[0]

@@ -72,8 +72,8 @@ _PUBLIC = re.compile(
     rf"|commit|revision|fingerprint|{HARMLESS_KEY}|(?<![a-z])id|_sid|nonce)\W{{0,4}}$"
     r"|[\w+/=]{60} ?$"
 )
-# An address, a digest or the name of a file.
-_NO_SECRET = re.compile(r"^//|^sha\d|\.[a-z]{2,4}(?:/|$)")
+# An address, a folder on a disk, a digest or the name of a file.
+_NO_SECRET = re.compile(r"^//|^[~.]?/[A-Z]?[a-z]{2,}/|^sha\d|\.[a-z]{2,4}(?:/|$)")
 _ONE_RUN = re.compile(r"(?:[a-z]{2,10}[_-])?[A-Za-z\d]+")
 _FOLDER = re.compile(r"[a-z][a-z\d_-]*(?<!\d\d)")
 

@@ -205,6 +205,7 @@ def test_secrets_go_whole(template, secret):
         "Fix the admin's login ([#5785][gh5785]), as ADR0012 says",
         "https://example.com/fever/?api_key=TOKEN&groups",
         "**Never log the secret anywhere**, see [Secret Security](#secret-security)",
+        "WORK=/tmp/tmp.c5b3If7fPz/work/shop",
         "Call getOAuth2TokenForUserId before toJSONWebKeySet.",
     ],
 )

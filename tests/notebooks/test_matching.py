@@ -220,3 +220,9 @@ def test_a_package_does_not_rename_its_monorepos_notebook(agent, repo, client, o
     reply = remote.init(projectName="api", gitRemoteUrl="git@github.com:acme/shop.git")
     assert "Reconnected to Shop." in reply
     assert "Reconnected to Store." in remote.init(projectName="Store", projectId=agent.id())
+
+
+def test_folders_whose_names_look_like_secrets_stay_apart(agent, tmp_path):
+    one, other = (agent.at(tmp_path / f"password=hunter{number}") for number in (22, 23))
+    assert one.id() != other.id()
+    assert one.path in one.init()
