@@ -1,6 +1,7 @@
 """Bring an archive into an empty installation."""
 
 import json
+import shutil
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -17,6 +18,7 @@ from django.db.migrations.loader import MigrationLoader
 
 from contexts.errors import UserError
 from contexts.models import Organization, User
+from ingestion.models.history import index_root
 from memory_site import schema
 from memory_site.backup.tables import CONFIG, FORMAT, MANIFEST, archived_models, columns
 from memory_site.migrator import AtomicMigrator
@@ -29,8 +31,9 @@ _DAMAGE = (
     *(KeyError, TypeError, ValueError, AttributeError, IntegrityError, DataError),
 )
 _MADE_BY_A_FIRST_COMMAND = {
-    f"contexts.{name}"
-    for name in ("organization", "user", "membership", "auditevent", "signinlink")
+    *(f"contexts.{n}" for n in ("organization", "user", "membership", "auditevent", "signinlink")),
+    # With no repository connected, these only cache the log of a checkout that was asked about.
+    *(f"ingestion.{name}" for name in ("history", "storedcommit", "filechange")),
 }
 
 
@@ -51,14 +54,16 @@ def restore_backup(file: Path) -> int:
             config = CONFIG in archive.namelist() and archive.read(CONFIG)
             with schema.migration_lock():
                 _make_empty()
+                shutil.rmtree(index_root(), ignore_errors=True)
+                # Before the rows: once they are in, a restore that was killed cannot be repeated.
+                if config and not (settings.DATA_DIR / CONFIG).exists():
+                    (settings.DATA_DIR / CONFIG).write_bytes(config)
                 _migrate_to(manifest["migrations"])
                 _load(archive, manifest, tables)
     except _DAMAGE as error:
         raise UserError(f"{file} is damaged or is not a teamlore backup ({error}).") from None
     schema.migrate()
     sync_files()
-    if config and not (settings.DATA_DIR / CONFIG).exists():
-        (settings.DATA_DIR / CONFIG).write_bytes(config)
     return rows
 
 

@@ -3,6 +3,7 @@ import zipfile
 
 import pytest
 
+from tests.gitrepo import GitRepo
 from tests.gitserver import GitServer
 from tests.installation import Installation
 from tests.mcp_client import over_stdio
@@ -115,6 +116,8 @@ def test_looking_at_a_new_installation_does_not_block_a_restore(archive, tmp_pat
     new = Installation(tmp_path / "new")
     new.run("doctor", check=False)
     new.run("login")
+    (checkout := GitRepo(tmp_path / "unconnected")).commit({"a.py": ""})
+    new.run("history", "search", "a", cwd=checkout.path)
     new.run("restore", archive)
     new.run("backup", tmp_path / "again.zip")
     assert tables(archive) == tables(tmp_path / "again.zip")
