@@ -30,7 +30,7 @@ def scope_choices(content: Content, files: Sequence[str]) -> list[ScopeChoice]:
     """Narrowest first, with the present scope among them. No two cover the same files."""
     choices: dict[tuple[frozenset[str], bool], ScopeChoice] = {}
     for paths, callers in _scopes(content, frozenset(files)):
-        covered = _covered(paths, files)
+        covered = covered_files(paths, files)
         if covered or not choices:
             choice = ScopeChoice(paths, callers, len(covered), is_current=not choices)
             choices.setdefault((covered, callers), choice)
@@ -43,7 +43,7 @@ def _scopes(content: Content, files: frozenset[str]) -> Iterator[tuple[tuple[str
     yield present, content.scope_callers
     yield (), False
     cited = tuple(dict.fromkeys(e.path for e in content.evidence if e.path and e.path in files))
-    own = tuple(path for path in cited if not present or _covered(present, [path])) or present
+    own = tuple(path for path in cited if not present or covered_files(present, [path])) or present
     if not own:
         return
     yield own, False
@@ -61,7 +61,7 @@ def _scopes(content: Content, files: frozenset[str]) -> Iterator[tuple[tuple[str
         folder = posixpath.dirname(folder)
 
 
-def _covered(paths: tuple[str, ...], files: Sequence[str]) -> frozenset[str]:
+def covered_files(paths: tuple[str, ...], files: Sequence[str]) -> frozenset[str]:
     if not paths:
         return frozenset(files)
     covered: set[str] = set()

@@ -18,7 +18,7 @@ from contexts.values import content_json, stored_content
 from memory_site import erasure
 from memory_site.actors import actor_of
 from memory_site.admin.base import number
-from memory_site.admin.forms import PlacedContentForm, place_key, tell_of_redaction
+from memory_site.admin.forms import PlacedContentForm, place_key, tell_of_redaction, tell_of_saving
 from memory_site.admin.site import site
 from memory_site.admin.sources import citations
 from memory_site.admin.stale import locked_while_posting, require_rival_shown, require_shown
@@ -46,7 +46,7 @@ def add_page(request: HttpRequest) -> HttpResponse:
     if form.is_valid():
         context = services.create_context(actor, form.place, form.content)
         messages.success(request, f"Added context {context.pk}. Agents get it from now on.")
-        tell_of_redaction(request, form.edits)
+        tell_of_saving(request, form)
         return _to_page(context.pk)
     return site.render(request, "admin/contexts/add.html", "Add context", form=form)
 
@@ -98,7 +98,7 @@ def _save(request: HttpRequest, pk: int, form: PlacedContentForm) -> bool:
         form.refuse(error)
         return False
     messages.success(request, "Saved." if form.changed_data else "Nothing had changed.")
-    tell_of_redaction(request, form.edits)
+    tell_of_saving(request, form)
     return True
 
 

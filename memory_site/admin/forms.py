@@ -10,14 +10,18 @@ from django.http import HttpRequest
 from contexts.access import Actor
 from contexts.checks.plain_form import HELP, checks_text
 from contexts.checks.values import Check
-from contexts.content import parse_content, redaction_notice
+from contexts.content import first_few, parse_content, redaction_notice
 from contexts.end_conditions import FORMS
 from contexts.errors import Invalid
 from contexts.models import Repository
+from contexts.scope_choices import covered_files
 from contexts.values import CONTENT_FIELDS, MAX_SUMMARY, Content, Kind, content_json
+from ingestion.models import FileTree
 from memory_site.admin.base import RepositoryFilter
 from memory_site.admin.stale import ShownForm
 from memory_site.scopes import absolute_paths
+
+_PATHS_LOOKED_UP = 20
 
 
 class TextField(forms.CharField):
@@ -136,6 +140,18 @@ class PlacedContentForm(ContentForm):
 def place_key(repository: Repository | None) -> str:
     """The value of `PlacedContentForm.repository` that stands for it."""
     return str(repository.pk) if repository else RepositoryFilter.ORGANIZATION
+
+
+def tell_of_saving(request: HttpRequest, form: ContentForm) -> None:
+    """What a person would want to know of the content that they have just stored."""
+    tell_of_redaction(request, form.edits)
+    typed = form.content.scope_paths if "scope_paths" in form.edits else ()
+    trees = FileTree.objects.filter(repository=form.place).values_list("paths", flat=True)
+    if typed and (files := trees.first()):
+        unmatched = [path for path in typed[:_PATHS_LOOKED_UP] if not covered_files((path,), files)]
+        if unmatched:
+            warning = f"No file in the last scan of {form.place} matches {first_few(unmatched, 3)}."
+            messages.warning(request, f"{warning} Is it mistyped?")
 
 
 def tell_of_redaction(request: HttpRequest, typed: object) -> None:

@@ -8,16 +8,11 @@ from ingestion.freshness import health
 from memory_site.actors import actor_of
 from memory_site.admin.base import find_repository
 from memory_site.admin.site import site
+from memory_site.templatetags.pages import served_as
 from proposals.models import Action
 
 _LISTED = 20
 _FOLDERS_SHOWN = 100
-_MEANINGS = {
-    "fresh": "Served as approved",
-    "changed": "Served as possibly outdated",
-    "gone": "Not served: its code was deleted",
-    "unmerged": "Served only when its code is named",
-}
 
 
 @site.page("repositories/<int:pk>/health/", "repository_health")
@@ -35,7 +30,7 @@ def repository_health(request: HttpRequest, pk: int) -> HttpResponse:
         "admin/health.html",
         f"Health of {repository.name}",
         repository=repository,
-        counts=[(f, n, _MEANINGS[f]) for f, n in health.freshness_counts(repository).items()],
+        counts=[(f, n, served_as(f)) for f, n in health.freshness_counts(repository).items()],
         rechecks=rechecks.count() if actor_of(request).can(Right.REVIEW) else 0,
         ended=ended.order_by("pk")[:_LISTED],
         ended_count=ended.count(),

@@ -7,6 +7,7 @@ from contexts.content import clean_verbatim, shorten
 from contexts.errors import Invalid, NotFound
 from ingestion.history import answers
 from ingestion.history.categories import CATEGORIES
+from ingestion.history.files import commits_changing
 from ingestion.history.statistics import timeline, totals
 from ingestion.models import History
 from memory_site.actors import actor_of
@@ -62,12 +63,17 @@ def _findings(request: HttpRequest, chosen: History) -> dict[str, object]:
         "category": category,
         "category_label": category and CATEGORIES[category].label,
         "problem": problem,
+        "names_a_path": find is answers.by_words and _is_path(chosen, query),
         "commits": commits,
         "page": page,
         "totals": counted,
         "legend": [(name, c.label, counted.categories[name]) for name, c in CATEGORIES.items()],
-        "chart": _chart(chosen),
+        "chart": None if query else _chart(chosen),
     }
+
+
+def _is_path(chosen: History, query: str) -> bool:
+    return bool((path := query.strip("/")) and commits_changing(chosen, path, 1))
 
 
 def _chart(chosen: History) -> dict[str, object]:

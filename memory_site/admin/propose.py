@@ -12,7 +12,7 @@ from contexts.access import Right
 from contexts.errors import UserError
 from contexts.models import Context
 from memory_site.actors import actor_of
-from memory_site.admin.forms import PlacedContentForm, tell_of_redaction
+from memory_site.admin.forms import PlacedContentForm, tell_of_saving
 from memory_site.admin.site import site
 from proposals.models import Origin
 from proposals.submission import submit_proposal
@@ -42,7 +42,7 @@ def propose(request: HttpRequest) -> HttpResponse:
     except UserError as error:
         form.refuse(error)
         return _page(request, form)
-    tell_of_redaction(request, form.edits)
+    tell_of_saving(request, form)
     item = submission.item
     if isinstance(item, Context):
         messages.info(request, "Already known: this context says so, and agents get it.")

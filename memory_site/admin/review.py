@@ -11,6 +11,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect
 from django.template.loader import render_to_string
 from django.urls import reverse
+from django.utils.html import format_html
 from django.views.decorators.http import require_POST
 
 from contexts.access import Right
@@ -179,8 +180,9 @@ def _approve(request: HttpRequest, pk: int, version: int | None, form: ContentFo
 
 
 def _show_next(request: HttpRequest, decided: Proposal, notice: str) -> HttpResponse:
-    done = f"{review.outcome(decided).capitalize()}: {(decided.context or decided).summary}"
-    done = prose(f"{done} ({notice})" if notice else done)
+    done = prose(f"{review.outcome(decided).capitalize()}: {(decided.context or decided).summary}")
+    if notice:
+        done = format_html('{} <div class="tl-text">{}</div>', done, notice)
     if wants_json(request):
         return _show(request, done=done, decided_at=str(decided.reviewed_at))
     messages.success(request, done)

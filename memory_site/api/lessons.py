@@ -17,7 +17,7 @@ from proposals.models import Proposal
 from proposals.serialization import proposal_json
 
 
-class RevisionSerializer(s.Serializer):
+class LessonRevisionSerializer(s.Serializer):
     proposal = s.IntegerField(min_value=1, max_value=2**63 - 1)
     score = s.FloatField(min_value=0, max_value=1)
     keep_checks = s.BooleanField()
@@ -36,7 +36,7 @@ class LessonsSerializer(s.Serializer):
         help_text="The ids of the proposals that this run has made so far.",
     )
     revisions = s.ListField(
-        child=RevisionSerializer(),
+        child=LessonRevisionSerializer(),
         max_length=MAX_LESSONS,
         required=False,
         help_text="What a second look made of some of those.",

@@ -16,6 +16,17 @@ register = template.Library()
 register.filter(checks_text)
 
 _MINUTE = timedelta(minutes=1)
+_SERVED_AS = {
+    "fresh": "Served as approved",
+    "changed": "Served as possibly outdated",
+    "gone": "Not served: its code was deleted",
+    "unmerged": "Served only when its code is named",
+}
+
+
+@register.filter
+def served_as(freshness: str) -> str:
+    return _SERVED_AS[freshness]
 
 
 @register.filter

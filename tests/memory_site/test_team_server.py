@@ -23,7 +23,8 @@ def test_behind_an_https_proxy(installation):
         assert f'"{PUBLIC}/.well-known/' in proxy.post("/mcp").headers["WWW-Authenticate"]
         plain = proxy.get("/admin/", headers={"X-Forwarded-Proto": "http"})
         assert plain.headers["Location"] == f"{PUBLIC}/admin/"
-        assert proxy.get("/healthz", headers={"Host": "evil.test"}).status_code == 400
+        refused = proxy.get("/healthz", headers={"Host": "evil.test"})
+        assert refused.status_code == 400 and "TEAMLORE_PUBLIC_URL" in refused.text
 
 
 def test_a_public_url_with_a_path_is_refused(installation):

@@ -2,6 +2,7 @@
 (() => {
   const root = document.getElementById("review");
   const status = document.getElementById("review-status");
+  const early = document.getElementById("review-early");
   // What Undo takes back: skips, and decisions, which have the time that the server gave them.
   const steps = history.state?.steps ?? [];
   // A decision that comes sooner than this after its card was meant for the card before.
@@ -13,6 +14,7 @@
     status[isDone ? "innerHTML" : "textContent"] = text;
     status.classList.toggle("tl-done", isDone);
     status.hidden = !text;
+    early.hidden = true;
   }
 
   function withSkipped(url) {
@@ -105,7 +107,7 @@
     if (event.target.id !== "proposal" || "plain" in event.submitter.dataset) return;
     event.preventDefault();
     if (busy) return;
-    if (event.submitter.ariaDisabled) say("That came before you could have read this proposal, so it is not decided.");
+    if (event.submitter.ariaDisabled) early.hidden = false;
     else decide(event.target, event.submitter);
   });
 

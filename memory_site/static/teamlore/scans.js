@@ -8,7 +8,9 @@
       const html = await (await fetch(location.href)).text();
       const latest = new DOMParser().parseFromString(html, "text/html").getElementById("scans");
       if (latest && latest.textContent + progress(latest) !== shown.textContent + progress(shown)) {
+        const focused = shown.contains(document.activeElement) && document.activeElement.textContent;
         shown.replaceWith(latest);
+        [...latest.querySelectorAll("a, button")].find((each) => each.textContent === focused)?.focus({ preventScroll: true });
       }
     } catch {
       // The server is restarting. The next round asks again.

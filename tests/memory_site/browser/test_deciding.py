@@ -111,6 +111,7 @@ def test_a_second_quick_key_does_not_decide_the_next(visit, reviewer, facts, fir
     page.keyboard.press("a")
     expect(page.get_by_text("so it is not decided")).to_be_visible()
     assert served() == approved
+    expect(page.get_by_text("Approved: Apples")).to_have_count(len(approved))
     page.clock.run_for(700)
     press_key(page, "a", then="Cheese")
     assert served() == [*approved, "Bread"]

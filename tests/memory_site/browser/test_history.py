@@ -25,3 +25,12 @@ def test_a_search_keeps_its_category_and_has_pages_on_a_phone(owner, visit, tmp_
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
     page.go_back()
     expect(page.locator("article")).to_have_count(2)
+
+
+def test_a_path_typed_as_words_leads_to_its_commits(owner, visit, tmp_path):
+    repo = GitRepo(tmp_path / "shop")
+    repo.commit({"pay/client.py": "x"}, "Charge cards")
+    scan_now(connect_repository(replace(owner, is_operator=True), str(repo)).repository)
+    page = visit(owner, "/admin/history/?q=pay/client.py")
+    page.get_by_role("link", name="Show the commits that changed").click()
+    expect(page.locator("article")).to_contain_text("Charge cards")

@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 from contexts.members import invite
 from contexts.models import Context, Repository, Status, Writer
 from contexts.tokens import create_token
+from ingestion.models import FileTree
 from notebooks.registry import Whereabouts, register_project
 from notebooks.sections import save_sections
 from proposals.intake import submit_candidates
@@ -76,6 +77,24 @@ def test_a_typed_number_is_shown_before_it_is_superseded(visit, owner, repositor
     assert Context.objects.filter(status=Status.ACTIVE).count() == 2
     page.get_by_role("button", name=f"Supersede context {old.pk}").press("Enter")
     expect(page.get_by_text("Agents no longer get: Use pip")).to_be_visible()
+
+
+def test_a_path_that_matches_no_file_is_pointed_out(visit, owner, repository):
+    FileTree.objects.create(repository=repository, paths=["pay/client.py"])
+    page = visit(owner, f"{CONTEXTS}add/")
+    page.get_by_label("Summary").fill("Charge once")
+    page.get_by_label("Paths").fill("pay/\npya/*.py")
+    page.get_by_role("button", name="Save").press("Enter")
+    expect(page.get_by_text("Is it mistyped?")).to_contain_text("matches pya/*.py")
+
+
+def test_following_a_scan_keeps_the_keyboards_place(visit, owner, repository):
+    Repository.objects.update(source="/work/shop")
+    page = visit(owner, f"/admin/repositories/{repository.pk}/")
+    page.get_by_role("link", name="Health").focus()
+    make_context(owner, repository, "New")
+    expect(page.get_by_role("link", name="1 active context")).to_be_visible()
+    expect(page.get_by_role("link", name="Health")).to_be_focused()
 
 
 def test_a_member_withdraws_their_own_proposal(visit, member, repository):
