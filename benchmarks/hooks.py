@@ -7,6 +7,7 @@ import argparse
 import json
 import math
 import os
+import re
 import shutil
 import statistics
 import subprocess
@@ -17,9 +18,10 @@ import uuid
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from functools import cache
 from pathlib import Path
 
-from benchmarks.harness import Scratch, milliseconds_since, print_table, scratch
+from benchmarks.harness import ROOT, Scratch, milliseconds_since, print_table, run, scratch
 from tests.installation import Installation
 
 # The console script, as `setup` writes it.
@@ -27,10 +29,10 @@ HOOK = [shutil.which("teamlore", path=sysconfig.get_path("scripts")), "hook", "c
 PER_FILE = 3
 _GAVE_UP_MS = 1_400
 BARE = [sys.executable, "-c", "import json, socket"]
-_AT_ONCE, _ROUNDS = 24, 5
+_AT_ONCE, _ROUNDS, _FIRST_PROMPTS = 24, 5, 5
 _TOPICS = ["retries", "invoices", "locks", "sessions", "uploads", "quotas", "exports"]
 PROMPT = "Rotate the webhook signature secret"
-# It shares no word with the context that it must bring.
+# It shares no word with the rule that it must bring, which has no path.
 BY_MEANING = "Send customers a text message when their parcel ships"
 
 # From the number of a run: the payload, and what the reply must contain ("" for silence).
@@ -47,7 +49,6 @@ def contexts(count: int) -> Iterator[dict[str, object]]:
     yield {
         "kind": "constraint",
         "summary": "SMS notifications about deliveries go out only during daytime",
-        "scope_paths": ["notify/"],
     }
     for n in range(count - 3):
         yield {
@@ -56,6 +57,24 @@ def contexts(count: int) -> Iterator[dict[str, object]]:
             "why": "An outage showed that the obvious way loses data under load.",
             "scope_paths": [_file(n // PER_FILE)],
         }
+
+
+def embed() -> None:
+    """Contexts that differ only in their numbers share a vector, which saves many minutes."""
+    from memory_site.startup import start
+
+    start()
+    from contexts.embedding.model import COMMAND_PATIENCE, load_model
+    from contexts.models import Context
+    from contexts.retrieval import vectors
+    from contexts.scope_keys import digest
+
+    model = load_model(COMMAND_PATIENCE)
+    vector_of = cache(lambda text: vectors.make_row(model, 0, text)[2])
+    for pk, *fields in Context.objects.values_list("pk", *vectors.TEXT_FIELDS):
+        text = vectors.text_to_embed(*fields)
+        vectors.save_later((model.name, digest(text), vector_of(re.sub(r"\d+", "", text)), pk))
+    vectors.save_vectors()
 
 
 def cases(checkout: Path, *, by_meaning: bool = False) -> dict[str, Case]:
@@ -81,7 +100,10 @@ def cases(checkout: Path, *, by_meaning: bool = False) -> dict[str, Case]:
         "The end of a turn": lambda n: (event("Stop", stop_hook_active=False), ""),
         "A prompt, by words": lambda n: (event("UserPromptSubmit", n, prompt=PROMPT), "yearly"),
     }
-    meant: Case = lambda n: (event("UserPromptSubmit", n, prompt=BY_MEANING), "daytime")  # noqa: E731
+
+    def meant(n: int) -> tuple[dict[str, object], str]:
+        return event("UserPromptSubmit", f" unbriefed {n}", prompt=BY_MEANING), "daytime"
+
     return by_words | ({"A prompt, by meaning": meant} if by_meaning else {})
 
 
@@ -144,7 +166,9 @@ def measure(
 ) -> None:
     hook: list[object] = [*HOOK, *url]
     with place.server(checkout, *url):
-        # As long as a person takes to type a first prompt.
+        first = {"A prompt, by words": cases(checkout)["A prompt, by words"]}
+        compare(f"{title}, just started", place, hook, first, _FIRST_PROMPTS)
+        # The model and the index load meanwhile.
         time.sleep(options.wait)
         every = cases(checkout, by_meaning=options.vectors)
         compare(f"{title}, with run_mcp", place, hook, every, options.runs)
@@ -156,14 +180,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description="Time the hook.")
     parser.add_argument("--contexts", type=int, default=10_000)
     parser.add_argument("--runs", type=int, default=30)
-    parser.add_argument("--wait", type=float, default=10, help="seconds before the first hook")
+    parser.add_argument("--wait", type=float, default=10, help="seconds for an index to load")
     parser.add_argument("--no-vectors", dest="vectors", action="store_false", help="embed nothing")
     options = parser.parse_args()
     with scratch() as place:
         checkout = place.connect_empty("acme/shop")
-        place.approve(contexts(options.contexts), "--repo", "acme/shop")
+        without_model = Scratch(place.folder, TEAMLORE_EMBEDDING_MODEL="off")
+        without_model.approve(contexts(options.contexts), "--repo", "acme/shop")
         if options.vectors:
-            place.run("reindex", "--missing")
+            run([sys.executable, "-c", "import benchmarks.hooks as h; h.embed()"], place.env, ROOT)
         measure("Local", place, checkout, options)
 
         token = place.run("token", "create", "benchmark").strip()

@@ -61,7 +61,7 @@ def open_session(home: Path, session: str) -> Iterator[SessionStore]:
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
         file.parent.mkdir(mode=0o700, exist_ok=True)
         _forget_old(file.parent)
-    with closing(sqlite3.connect(file, _LOCK_SECONDS, isolation_level=None)) as database:
+    with closing(sqlite3.connect(file, timeout=_LOCK_SECONDS, isolation_level=None)) as database:
         database.executescript(_SCHEMA)
         yield SessionStore(database)
         database.commit()
