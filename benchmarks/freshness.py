@@ -14,8 +14,6 @@ from typing import Any
 from benchmarks.freshness_truth import Text, git, is_gone, new_places, subject_of
 from benchmarks.harness import print_table, scratch
 
-SAMPLED_RECHECKS = 50
-
 
 class Replay:
     def __init__(self, clone: Path, start: str, folder: Path, options: argparse.Namespace) -> None:
@@ -35,6 +33,7 @@ class Replay:
         self.actor = operator_actor(None, None)
         self.repository = connect_repository(self.actor, str(self.copy), branch="replay").repository
         self.rechecks: dict[int, dict[str, Any]] = {}
+        self.states: list[list[Any]] = []
 
     def run(self) -> Counter[str]:
         from contexts.serialization import context_json
@@ -61,6 +60,7 @@ class Replay:
                 flagged = context.freshness in ("changed", "gone")
                 counts.update(gone=1, flagged=flagged)
                 self.report(flagged, "not flagged", context)
+        self.states = [[c.summary, c.freshness, c.scope_paths, c.scope_symbols] for c in contexts]
         return counts
 
     def scan(self, commit: str) -> None:
@@ -99,6 +99,10 @@ def share(part: int, whole: int) -> str:
     return f"{part}/{whole} ({part / whole:.1%})" if whole else "none"
 
 
+def write_lines(file: Path, rows: list[Any]) -> None:
+    file.write_text("".join(json.dumps(row) + "\n" for row in rows), "utf-8")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("starts", nargs="+", metavar="CLONE@COMMIT")
@@ -106,8 +110,10 @@ def main() -> None:
     parser.add_argument("--commits", type=int, default=500, help="on the first-parent line")
     parser.add_argument("--step", type=int, default=25, help="commits between scans")
     parser.add_argument("--rechecks", type=Path, help="write a sample of re-checks here, to judge")
+    parser.add_argument("--sample", type=int, default=50, help="the size of that sample")
     parser.add_argument("--seed", type=int, default=1, help="for that sample")
     parser.add_argument("--misses", action="store_true", help="print each context that was missed")
+    parser.add_argument("--states", type=Path, help="write what became of each context here")
     options = parser.parse_args()
     with scratch() as installation:
         os.environ.clear()
@@ -118,12 +124,13 @@ def main() -> None:
         from contexts.accounts import ensure_first_organization
 
         ensure_first_organization()
-        results, rechecks = {}, []
+        results, rechecks, states = {}, [], []
         for named in options.starts:
             clone, _, commit = named.rpartition("@")
             replay = Replay(Path(clone).resolve(), commit, installation.folder, options)
             results[f"{replay.name} from {replay.start[:7]}"] = replay.run()
             rechecks += replay.rechecks.values()
+            states += replay.states
     results["All"] = sum(results.values(), Counter())
     print_table(
         [
@@ -143,8 +150,10 @@ def main() -> None:
         ),
     )
     if options.rechecks:
-        sample = random.Random(options.seed).sample(rechecks, min(SAMPLED_RECHECKS, len(rechecks)))
-        options.rechecks.write_text("".join(json.dumps(row) + "\n" for row in sample), "utf-8")
+        sample = random.Random(options.seed).sample(rechecks, min(options.sample, len(rechecks)))
+        write_lines(options.rechecks, sample)
+    if options.states:
+        write_lines(options.states, states)
 
 
 if __name__ == "__main__":

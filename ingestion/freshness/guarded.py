@@ -45,7 +45,8 @@ def guarded_changes(old: ParsedFile, was: Comment, new: ParsedFile, now: Comment
     if old.outline.language != new.outline.language or old.outline.parsed != new.outline.parsed:
         return []
     before, after = _Guarded(old, was), _Guarded(new, now)
-    if before.paragraph and after.is_in_loop > before.is_in_loop and _FORBIDS.search(was.text):
+    looped = _FORBIDS.search(was.text) and before.paragraph and after.is_in_loop > before.is_in_loop
+    if looped and before.subject_name == after.subject_name:
         return ["loop around the comment"]
     if not before.paragraph or _tokens(before.paragraph) == _tokens(after.paragraph):
         return []
@@ -65,6 +66,7 @@ class _Guarded:
         # The rest of the comment's block.
         self.block = list(takewhile(lambda statement: statement.indent >= indent, following))
         self.subject = subject = file.outline.subject_of(comment)
+        self.subject_name = last_word(subject.name) if subject else ""
         self.on_definition = bool(subject and self.block and subject.start == self.block[0].start)
         # Such a comment outlives a new way of doing the same.
         self.describes_interface = self.on_definition or comment.is_doc
@@ -127,9 +129,8 @@ class _Guarded:
 def _moved_into(first: Statement, before: _Guarded, after: _Guarded) -> bool:
     """Whether the comment went into the block that its statement opens, or a function it calls."""
     was, now = (_tokens(side.above[-1:]) for side in (before, after))
-    old, new = (last_word(side.subject.name) if side.subject else "" for side in (before, after))
     in_block = now == [first.tokens] != was and first.tokens[0] in _BLOCKS
-    return in_block or (new != old and new in first.calls)
+    return in_block or after.subject_name in first.calls - {before.subject_name}
 
 
 def _open_blocks(earlier: list[Statement], indent: int) -> set[str]:
@@ -160,10 +161,19 @@ def _statement_changes(before: _Guarded, after: _Guarded) -> Iterator[str]:
         if "await" in old.names - new.names and after.is_in_async_code:
             yield "no await"
         if direct and old.calls:
-            blocks = before.blocks_around(old) ^ after.blocks_around(new)
-            if _iterates(new) and not any(map(_iterates, before.block)):
-                blocks.add("loop")
+            blocks = _changed_blocks(old, new, before, after)
             yield from (f"{kind} around {min(old.calls)}" for kind in blocks)
+
+
+def _changed_blocks(old: Statement, new: Statement, before: _Guarded, after: _Guarded) -> set[str]:
+    """The kinds of block that a statement was put into or taken out of."""
+    blocks = before.blocks_around(old) ^ after.blocks_around(new)
+    if _iterates(new) and not any(map(_iterates, before.block)):
+        blocks.add("loop")
+    # Further down, a like statement under a condition is another one. `a && f()` had a condition.
+    if new not in after.paragraph + after.direct or "and" in old.tokens:
+        return blocks & {"loop"}
+    return blocks
 
 
 def _first_statement_changes(

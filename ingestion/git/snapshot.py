@@ -58,14 +58,19 @@ class Snapshot:
         return cls(git, commit)
 
     def at(self, revision: str) -> "Snapshot | None":
-        """The same repository at another commit, or None if it no longer has that commit."""
+        """The same repository at another commit, or None if it lacks that commit or its trees."""
         commit = self.git.resolve(revision)
+        if commit and self.partial:
+            try:
+                self.git.run("ls-tree", "-r", "-d", commit)
+            except GitError:
+                return None
         return self.at_hash(commit) if commit else None
 
     def at_hash(self, commit: str) -> "Snapshot":
         """As `at`, for the full hash of a commit that is known to be there."""
         other = Snapshot(self.git, commit)
-        other._blobs = self._blobs
+        other._blobs, other.partial = self._blobs, self.partial
         return other
 
     def close(self) -> None:
