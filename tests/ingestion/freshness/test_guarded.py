@@ -66,11 +66,7 @@ HARMLESS = {
         "found = []\nfor i in range(0, size):\n    take(i)",
         "found = []\nfor i in range(1, size):\n    take(i - 1)",
     ),
-    "a like call further down": (
-        COMMIT,
-        "if late:\n    notify(order, user)\n    stop()",
-        "if late:\n    stop()\n\nif paid:\n    if big:\n        notify(order, admin)",
-    ),
+    "condition spelt out": (COMMIT, "late and notify(order)", "if late:\n    notify(order)"),
     "next paragraph": (COMMIT, f"{SAVE}\n\nwait(0)", f"{SAVE}\n\nwait(5)"),
 }
 
