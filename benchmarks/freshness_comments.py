@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterator
 from difflib import unified_diff
 
-from ingestion.freshness.guarded import guarded_changes
+from ingestion.freshness.commented_code import changes_under_comment
 from ingestion.freshness.parsed_file import ParsedFile
 from ingestion.freshness.tree import Tree
 from ingestion.git import Snapshot
@@ -47,7 +47,7 @@ def main() -> None:
             before, after = single_comments(old), single_comments(new)
             for text in filter(after.__contains__, before):
                 compared += 1
-                if guarded_changes(old, before[text], new, after[text]):
+                if changes_under_comment(old, before[text], new, after[text]):
                     raised += 1
                     sides = around(old, before[text]), around(new, after[text])
                     diff = "\n".join(unified_diff(*sides, n=100, lineterm=""))

@@ -132,7 +132,8 @@ def scale(checkout: Path, times: int) -> None:
         import_commits(large, repeated(Snapshot.open(checkout), times))
         for repository in (copy_of(checkout, Path(folder)), large):
             snapshot, cost = Snapshot.open(repository), first_scan(repository)
-            rows.append([repository.name, len(snapshot.files), snapshot.count_commits(), *cost[:3]])
+            commits = snapshot.git.text("rev-list", "--count", "HEAD")
+            rows.append([repository.name, len(snapshot.files), commits, *cost[:3]])
     print_table(["Repository", "Files", "Commits", "Seconds", "CPU seconds", "Peak MB"], rows)
     print(f"\n{rows[1][3] / rows[0][3]:.1f}× the time, {rows[1][4] / rows[0][4]:.1f}× the CPU time")
 

@@ -17,16 +17,10 @@ from ingestion.freshness.anchor import FOUND, Part, State
 from ingestion.freshness.explain import reasons
 from ingestion.freshness.parsed_file import ParsedFile, identifiers, last_word
 from ingestion.freshness.tracker import AnchorTracker
-from ingestion.freshness.tracking import (
-    Tracked,
-    apply_diff,
-    may_affect,
-    parts_in_doubt,
-    paths_without_symbols,
-    recheck_keys,
-)
+from ingestion.freshness.tracking import Tracked, apply_diff, may_affect
 from ingestion.freshness.tree import Tree
 from ingestion.freshness.tree_diff import TreeDiff
+from ingestion.freshness.verdict import parts_in_doubt, paths_without_symbols, recheck_keys
 from ingestion.git import Change, Snapshot, Worktree
 from ingestion.git.uncommitted import read_working_file, staged_changes, working_changes
 from ingestion.uses.changes import uses_in_change

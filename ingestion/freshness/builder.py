@@ -12,7 +12,7 @@ from ingestion.freshness.parsed_file import identifiers, last_word
 from ingestion.freshness.passages import anchor_passage
 from ingestion.freshness.symbols import find_symbol
 from ingestion.freshness.tree import Tree
-from ingestion.git.absent import deletions, links_and_submodules
+from ingestion.git.absent import deletions
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
@@ -60,8 +60,8 @@ class AnchorBuilder:
         if " " in name.partition("(")[0] or not last_word(name):  # A phrase, such as "retry logic".
             return [Part(name, State.WAIVED)]
         holders = self._index(scopes).get(last_word(name), [])
-        sources = filter(None, map(self.tree.file, holders[:_FILES_PARSED]))
-        seen = [part.as_baseline() for source in sources if (part := find_symbol(name, source))]
+        parsed = filter(None, map(self.tree.file, holders[:_FILES_PARSED]))
+        seen = [part.as_baseline() for file in parsed if (part := find_symbol(name, file))]
         files = [p for p in seen if p.defined] or [p for p in seen if p.path in scopes]
         if 0 < len(files) <= MAX_DEFINING_FILES:
             return files
@@ -97,7 +97,7 @@ class AnchorBuilder:
         """`dist/`, `.env` or a submodule will never be merged, and rules about them still hold."""
         names = scope.rstrip("/").split("/")
         for depth in range(len(names)):
-            if "/".join(names[: depth + 1]) in self._links:
+            if "/".join(names[: depth + 1]) in self.tree.snapshot.links_and_submodules:
                 return True
             rules = self._ignore_rules("/".join([*names[:depth], ".gitignore"]))
             rest = "/".join(names[depth:])
@@ -106,17 +106,13 @@ class AnchorBuilder:
         return False
 
     def _ignore_rules(self, path: str) -> "GitIgnoreSpec | None":
-        if path not in self._ignores and (source := self.tree.file(path)):
+        if path not in self._ignores and (file := self.tree.file(path)):
             from pathspec import GitIgnoreSpec
 
             # git skips the two malformed lines that pathspec refuses.
-            lines = (line for line in source.lines if not re.search(r"^!\s*$|\\\s*$", line))
+            lines = (line for line in file.lines if not re.search(r"^!\s*$|\\\s*$", line))
             self._ignores[path] = GitIgnoreSpec.from_lines(lines)
         return self._ignores.get(path)
-
-    @cached_property
-    def _links(self) -> set[str]:
-        return links_and_submodules(self.tree.snapshot)
 
     @cached_property
     def _deleted(self) -> dict[str, str]:

@@ -13,9 +13,10 @@ from contexts.values import Source
 from ingestion.freshness.anchor import FOUND, Anchor, Part, State, quoted_passages
 from ingestion.freshness.parsed_file import ParsedFile
 from ingestion.freshness.passages import baseline_passage
-from ingestion.freshness.tracking import Tracked, parts_in_doubt
+from ingestion.freshness.tracking import Tracked
 from ingestion.freshness.tree import Tree
 from ingestion.freshness.tree_diff import TreeDiff
+from ingestion.freshness.verdict import parts_in_doubt
 from ingestion.git import Commit
 
 _SHOWN = 3
@@ -27,7 +28,7 @@ _PASSAGES = {Source.COMMENT: "comment", Source.ADR: "decision record", Source.RU
 
 
 class Region(NamedTuple):
-    source: ParsedFile
+    file: ParsedFile
     start: int
     end: int
 
@@ -89,72 +90,72 @@ def diff_of(tracked: Tracked, tree: Tree) -> str:
 
 
 def _holds(outer: Region, inner: Region) -> bool:
-    return outer.source is inner.source and inner.start <= outer.end and outer.start <= inner.end
+    return outer.file is inner.file and inner.start <= outer.end and outer.start <= inner.end
 
 
 def _baseline_region(part: Part, tracked: Tracked, tree: Tree) -> Region | None:
-    source = tree.reader.file(part.first_path, part.first_blob)
-    if source is None:
+    file = tree.reader.file(part.first_path, part.first_blob)
+    if file is None:
         return None
     if part in tracked.anchor.passages:
         evidence = quoted_passages(tracked.content)[tracked.anchor.passages.index(part)]
         quoted = baseline_passage(part, evidence, tree.reader)
-        return _around(source, quoted.match.start, quoted.match.end) if quoted else None
-    return _symbol_region(source, part.first_name)
+        return _around(file, quoted.match.start, quoted.match.end) if quoted else None
+    return _symbol_region(file, part.first_name)
 
 
-def _symbol_region(source: ParsedFile, name: str) -> Region:
-    if definitions := source.definitions(name):
-        return Region(source, definitions[0].start, definitions[-1].end)
-    line = source.line_mentioning(name)
-    return _around(source, line, line) if line else Region(source, 1, len(source.lines))
+def _symbol_region(file: ParsedFile, name: str) -> Region:
+    if definitions := file.definitions(name):
+        return Region(file, definitions[0].start, definitions[-1].end)
+    line = file.line_mentioning(name)
+    return _around(file, line, line) if line else Region(file, 1, len(file.lines))
 
 
-def _around(source: ParsedFile, start: int, end: int) -> Region:
-    return Region(source, max(1, start - _AROUND // 2), min(len(source.lines), end + 2 * _AROUND))
+def _around(file: ParsedFile, start: int, end: int) -> Region:
+    return Region(file, max(1, start - _AROUND // 2), min(len(file.lines), end + 2 * _AROUND))
 
 
 def _present_region(part: Part, old: Region, tracked: Tracked, tree: Tree) -> Region | None:
-    source = tree.file(part.path)
-    if source is None:
+    file = tree.file(part.path)
+    if file is None:
         return None
     if part.digest:
         if part in tracked.anchor.symbols:
-            return _symbol_region(source, part.name)
+            return _symbol_region(file, part.name)
         start = max(1, part.line - _AROUND // 2)
-        return Region(source, start, min(len(source.lines), start + old.end - old.start))
+        return Region(file, start, min(len(file.lines), start + old.end - old.start))
     for symbol in tracked.anchor.symbols:
-        was = _symbol_region(old.source, symbol.first_name)
-        if symbol.first_path == old.source.path and _holds(was, old):
+        was = _symbol_region(old.file, symbol.first_name)
+        if symbol.first_path == old.file.path and _holds(was, old):
             home = tree.file(symbol.path) if symbol.state in FOUND else None
             if home is None or part == symbol:
                 return _symbol_region(home, symbol.name) if home else None
             return _between_neighbours(old, _symbol_region(home, symbol.name))
-    return _between_neighbours(old, Region(source, 1, len(source.lines)))
+    return _between_neighbours(old, Region(file, 1, len(file.lines)))
 
 
 def _between_neighbours(old: Region, within: Region) -> Region:
     """What now stands between its nearest neighbours among the lines that occur only once."""
-    was, now = (_single_lines(region.source) for region in (old, within))
+    was, now = (_single_lines(region.file) for region in (old, within))
     pairs = [(n, now[line]) for line, n in was.items() if line in now]
     pairs = [(n, m) for n, m in pairs if within.start <= m <= within.end]
     above = [m + (n < old.start) for n, m in pairs if n <= old.start]
     start = above[-1] if above else within.start
     below = (m - (n > old.end) for n, m in pairs if n >= old.end and m >= start)
-    return Region(within.source, start, next(below, within.end))
+    return Region(within.file, start, next(below, within.end))
 
 
-def _single_lines(source: ParsedFile) -> dict[str, int]:
-    counts = Counter(lines := [line.strip() for line in source.lines])
+def _single_lines(file: ParsedFile) -> dict[str, int]:
+    counts = Counter(lines := [line.strip() for line in file.lines])
     return {line: n for n, line in enumerate(lines, 1) if counts[line] == 1}
 
 
 def _unified_diff(old: Region, new: Region | None) -> str:
-    before = old.source.lines[old.start - 1 : old.end][:_LINES]
-    after = new.source.lines[new.start - 1 : new.end][:_LINES] if new else []
+    before = old.file.lines[old.start - 1 : old.end][:_LINES]
+    after = new.file.lines[new.start - 1 : new.end][:_LINES] if new else []
     lines = [
-        f"--- a/{old.source.path}",
-        f"+++ b/{new.source.path}" if new else "+++ /dev/null",
+        f"--- a/{old.file.path}",
+        f"+++ b/{new.file.path}" if new else "+++ /dev/null",
         f"@@ -{old.start},{len(before)} +{new.start if new else 0},{len(after)} @@",
     ]
     for tag, i, j, k, m in SequenceMatcher(None, before, after, autojunk=False).get_opcodes():
@@ -164,20 +165,21 @@ def _unified_diff(old: Region, new: Region | None) -> str:
 
 
 def responsible_commit(before: Anchor, after: Anchor, diff: TreeDiff) -> str:
-    """The commit of this diff that did it, as `hash (subject)`."""
-    found: Iterator[Commit]
-    if after.reverted_by != before.reverted_by and after.reverted_by:
-        found = (commit for commit in diff.commits if commit.hash == after.reverted_by)
-    else:
-        same = {(part.name, part.path, part.state, part.digest) for part in after.parts}
-        parts = [p for p in before.parts if (p.name, p.path, p.state, p.digest) not in same]
-        # A scope that only gained files did so when they were written.
-        gained = (p.path for p in after.paths if all(p.path != old.path for old in before.paths))
-        found = chain(
-            (commit for part in parts for commit in _commits_changing(part, before, diff)),
-            (commit for path in gained for commit, _ in diff.history.get(path, ())),
-        )
-    commit = next(found, None) or next(iter(diff.commits), None)
+    """The commit of this diff that did it, as `hash (subject)`. Empty if none did."""
+    same = {(part.name, part.path, part.state, part.digest) for part in after.parts}
+    parts = [p for p in before.parts if (p.name, p.path, p.state, p.digest) not in same]
+    # A scope that only gained files did so when they were written.
+    gained = [p.path for p in after.paths if all(p.path != old.path for old in before.paths)]
+    revert = after.reverted_by != before.reverted_by
+    found = chain(
+        (commit for commit in diff.commits if revert and commit.hash == after.reverted_by),
+        (commit for part in parts for commit in _commits_changing(part, before, diff)),
+        (commit for path in gained for commit, _ in diff.history.get(path, ())),
+        diff.commits,
+    )
+    if not (diff.has_changes and (parts or gained or revert)):
+        return ""
+    commit = next(found, None)
     return f"{commit.hash[:12]} ({commit.subject[:80]})" if commit else diff.tree.commit[:12]
 
 

@@ -8,7 +8,7 @@ from contexts.services import save_revisions
 from contexts.store import lock_organization
 from ingestion.freshness.anchor import Anchor, digest_of
 from ingestion.freshness.rechecks import SCAN
-from ingestion.freshness.tracking import freshness_of
+from ingestion.freshness.verdict import freshness_of
 from proposals.changes import set_reason
 from proposals.models import Cause
 

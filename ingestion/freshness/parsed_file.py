@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from functools import cached_property, lru_cache
 
 from contexts.scope import symbol_parts
-from ingestion.freshness.wording import Wording, words_in
+from ingestion.freshness.word_index import WordIndex, words_in
 from ingestion.syntax import Comment, Outline, Symbol, outline
 
 Tokens = Counter[str]
@@ -80,8 +80,8 @@ class ParsedFile:
         return outline(self.path, self.text)
 
     @cached_property
-    def wording(self) -> Wording:
-        return Wording(self.text, self._split)
+    def word_index(self) -> WordIndex:
+        return WordIndex(self.text, self._split)
 
     @cached_property
     def names(self) -> list[str]:

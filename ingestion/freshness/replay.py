@@ -38,9 +38,17 @@ def _step_through(tracked: list[Tracked], diff: TreeDiff) -> list[Tracked]:
 def _at_the_end(tracked: Tracked, tree: Tree) -> Tracked:
     if tracked.anchor.incomplete:
         return follow_parts(tracked, TreeDiff(tree, tree.commit, ()))
-    found = (part for part in tracked.anchor.parts if part.state in FOUND and part.path)
-    is_behind = any(tree.files.get(part.path) != part.blob for part in found)
-    return compare_in_place(tracked, tree) if is_behind else tracked
+    if _is_behind(tracked.anchor, tree):
+        tracked = compare_in_place(tracked, tree)
+    if _is_behind(tracked.anchor, tree):
+        # Its file cannot be read or parsed. The next scan need not go over these commits again.
+        return Tracked(tracked.content, replace(tracked.anchor, commit=tree.commit))
+    return tracked
+
+
+def _is_behind(anchor: Anchor, tree: Tree) -> bool:
+    found = (part for part in anchor.parts if part.state in FOUND and part.path)
+    return any(tree.files.get(part.path) != part.blob for part in found)
 
 
 def _caught_up(tracked: Tracked, step: TreeDiff) -> Tracked:

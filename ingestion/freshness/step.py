@@ -23,9 +23,11 @@ from ingestion.freshness.anchor import Anchor, State, stored_places
 from ingestion.freshness.replay import replay
 from ingestion.freshness.reverts import has_reverts
 from ingestion.freshness.tracker import AnchorTracker
-from ingestion.freshness.tracking import Tracked, recheck_keys
+from ingestion.freshness.tracking import Tracked
 from ingestion.freshness.tree_diff import TreeDiff
+from ingestion.freshness.verdict import recheck_keys
 from ingestion.scan_runs.run import ScanRun
+from proposals.changes import set_reason
 from proposals.models import OPEN, Cause, Reason
 
 if TYPE_CHECKING:
@@ -110,7 +112,7 @@ def _retract_edited_endings(run: ScanRun, contexts: QuerySet[Context]) -> None:
         with transaction.atomic():
             lock_organization(run.repository.organization_id)
             for context in outdated:
-                rechecks.retract_ending(context)
+                set_reason(context, Cause.ENDING, "")
 
 
 class _FreshnessCheck:
@@ -136,18 +138,16 @@ class _FreshnessCheck:
     def _tracked(self) -> Iterator[tuple[Context, Anchor, TreeDiff, Tracked]]:
         """Each context, its anchor and diff at the start, and the result."""
         for diff, group in groupby(map(self._start, self.contexts), key=itemgetter(2)):
-            starts = list(group)
-            results = [Tracked(context.content, anchor) for context, anchor, _ in starts]
-            for start, tracked in zip(
-                starts, replay(results, diff) if diff else results, strict=True
-            ):
-                yield start[0], start[1], diff or self.tracker.diff, tracked
+            contexts, starts, _ = zip(*group, strict=True)
+            results = replay(starts, diff) if diff else starts
+            for context, start, result in zip(contexts, starts, results, strict=True):
+                yield context, start.anchor, diff or self.tracker.diff, result
 
-    def _start(self, context: Context) -> tuple[Context, Anchor, TreeDiff | None]:
+    def _start(self, context: Context) -> tuple[Context, Tracked, TreeDiff | None]:
         """No diff if its anchor is up to date."""
         stored = Anchor.read(context.anchor, context.content)
         if stored and self.scan.unchanged and not (stored.incomplete or context.pk in self.touched):
-            return context, stored, None
+            return context, Tracked(context.content, stored), None
         confirmed = not stored and context.pk in self._confirmed_gone
         return context, *self.tracker.start(context, confirmed_gone=confirmed)
 
@@ -169,8 +169,8 @@ class _FreshnessCheck:
         reason, patch = self._explanation(tracked) if asked else ("", "")
         ask = not asked <= set(before.asked)
         notes = _notes(context, tracked, reason if ask else "")
-        if notes and diff.has_changes:
-            notes.append(f"Commit {explain.responsible_commit(before, anchor, diff)}.")
+        if commit := notes and explain.responsible_commit(before, anchor, diff):
+            notes.append(f"Commit {commit}.")
         return _Update(context, tracked, notes, reason, patch, ask, ended)
 
     @cached_property
@@ -288,14 +288,14 @@ def _store(updates: list[_Update]) -> list[int]:
         context.anchor = update.tracked.anchor.json()
         context.anchor_commit = context.anchor_commit or update.tracked.anchor.first_commit
         if update.reason or context.pk in under_review:
-            rechecks.report_code(context, update.reason, update.patch, ask=update.ask)
+            set_reason(context, Cause.CODE, update.reason, diff=update.patch, ask=update.ask)
         if update.ended is not None:
             context.end_condition_met = bool(update.ended)
             if update.ended:
                 update.notes.append(rechecks.announce_ending(context, update.ended))
             else:
                 update.notes.append("Its end condition is no longer met.")
-                rechecks.retract_ending(context)
+                set_reason(context, Cause.ENDING, "")
         by_note.setdefault(" ".join(update.notes), []).append(context)
     save_contexts(by_note.pop("", []))
     for note, contexts in by_note.items():

@@ -32,30 +32,30 @@ _RESTORED = 0.85
 _DISTINCTIVE = 3
 _FILES_TRIED = 10
 # The code that a comment is about: so many tokens after it, of which this share must remain.
-_GUARDED_TOKENS = 8
-_GUARDED_KEPT = 0.6
+_TOKENS_UNDER = 8
+_TOKENS_KEPT = 0.6
 # The same in lines, to find it without its comment. Shorter lines are found anywhere.
-_GUARDED_LINES = 6
+_LINES_UNDER = 6
 _TELLING_LINE = 16
 
 
-def find_symbol(name: str, source: ParsedFile) -> Part | None:
+def find_symbol(name: str, file: ParsedFile) -> Part | None:
     """The symbol's definition in this file, or else a mention of it."""
-    if definitions := source.definitions(name):
-        return Part(name, State.PRESENT, source.path, source.blob, definitions[0].start)
-    if source.mentions(name):
-        return Part(name, State.PRESENT, source.path, source.blob, defined=False)
+    if definitions := file.definitions(name):
+        return Part(name, State.PRESENT, file.path, file.blob, definitions[0].start)
+    if file.mentions(name):
+        return Part(name, State.PRESENT, file.path, file.blob, defined=False)
     return None
 
 
 def await_symbol(part: Part, scopes: Sequence[str], diff: TreeDiff) -> Part:
     """Look for a symbol not seen yet. A squash or rename before the merge makes no difference."""
-    named = [source for scope in scopes if (source := diff.tree.file(scope))]
+    named = [file for scope in scopes if (file := diff.tree.file(scope))]
     written = list(diff.written_with(frozenset({fold(last_word(part.name))}), 1))
     in_scope = [s for s in written if not scopes or any(covers(p, s.path) for p in scopes)]
-    for source in named + in_scope:
-        seen = find_symbol(part.name, source)
-        if seen and (seen.defined or source in named):
+    for file in named + in_scope:
+        seen = find_symbol(part.name, file)
+        if seen and (seen.defined or file in named):
             return seen.as_baseline()
     if part.state == State.AWAITED and not any(map(diff.tree.has, scopes)) and _is_rare(part.name):
         files = [s for s in written if diff.is_new(s.path) and s.definitions(part.name)]
@@ -71,14 +71,14 @@ def follow_symbol(
     tree = diff.tree
     if part.state in FOUND and tree.files.get(part.path) == part.blob:
         return [part]
-    sources = [source for path in files if (source := tree.file(path))]
-    if len(sources) < len(files):
+    parsed = [file for path in files if (file := tree.file(path))]
+    if len(parsed) < len(files):
         return [replace(part, path=files[0])]
     old = tree.reader.file(part.path, part.blob)
     if not part.defined:
-        return [_follow_mention(part, diff, sources)]
+        return [_follow_mention(part, diff, parsed)]
     # A syntax error garbles the definitions around it. The next version that parses will tell.
-    broken = [s for s in sources if old and old.outline.parsed and not s.outline.parsed]
+    broken = [s for s in parsed if old and old.outline.parsed and not s.outline.parsed]
     if broken and broken[0].mentions(part.name):
         return [replace(part, path=broken[0].path)]
     comments = [(p.before, p.after) for p in passages if p.before and p.after]
@@ -89,10 +89,10 @@ def follow_symbol(
     ]
     # A comment that took its code along shows best where the context belongs.
     for before, after in comments:
-        if _guards_the_same(before, after):
+        if _has_the_same_code_under(before, after):
             return _with_comment(part, diff, before, after)
 
-    stayed = next((source for source in sources if source.definitions(part.name)), None)
+    stayed = next((file for file in parsed if file.definitions(part.name)), None)
     here = stayed and _compared_with_baseline(part, diff, stayed, part.name)
     if here and (here.state == State.PRESENT or part.state == State.ALTERED):
         return [here]
@@ -108,14 +108,14 @@ def follow_symbol(
             return [here, holder] if here else [holder]
     if here:
         return [here]
-    if unparsed := next((source for source in sources if not source.outline.parsed), None):
+    if unparsed := next((file for file in parsed if not file.outline.parsed), None):
         if unparsed.mentions(part.name):
             return [replace(part, path=unparsed.path)]
         return [replace(part.with_state(State.ALTERED), path=unparsed.path)]
     for before, after in comments:
-        subject = after.source.subject_at(after.match.start)
-        if subject and not before.source.definitions(subject.name):
-            return [_compared_with_baseline(part, diff, after.source, subject.name)]
+        subject = after.file.subject_at(after.match.start)
+        if subject and not before.file.definitions(subject.name):
+            return [_compared_with_baseline(part, diff, after.file, subject.name)]
     return [replace(part.with_state(State.LOST), path=next(iter(files), part.path))]
 
 
@@ -133,31 +133,31 @@ def find_definition(
     body, ranked = old.body(name), []
     if isinstance(diff, BaselineDiff):
         renamed = _RESTORED
-    for source in _candidate_files(body, name, diff, files):
-        earlier = diff.earlier(source.path)
-        for other in source.names:
+    for file in _candidate_files(body, name, diff, files):
+        earlier = diff.earlier(file.path)
+        for other in file.names:
             same_word = fold(last_word(other)) == fold(last_word(name))
-            score = similarity(body, source.body(other))
+            score = similarity(body, file.body(other))
             if score < renamed and not same_word:
                 continue
             if earlier and earlier.definitions(other):
                 # It was there already, so it counts only if it has taken this code over.
                 if score < similarity(body, earlier.body(other)) + _SAME_NAME or score < _RENAMED:
                     continue
-            elif source.path in files and old.definitions(other):
+            elif file.path in files and old.definitions(other):
                 continue
             if same_word:
                 same_name = fold(other) == fold(name) and _is_rare(name)
                 fits = score >= _SAME_NAME or (same_name and not shim)
             else:
-                in_place = source.path in files and _in_place(old, name, source, other)
+                in_place = file.path in files and _in_place(old, name, file, other)
                 fits = len(body) >= _DISTINCTIVE or (score == 1 and in_place)
             if fits:
                 # Of a class and its only method, or of twins in two classes, the nearer is meant.
                 owner, was = (n.rpartition(".")[0] for n in (other, old.definitions(name)[0].name))
                 bonus = 0.3 * same_word + 0.1 * (bool(owner) == bool(was)) + 0.1 * (owner == was)
-                bonus += 0.05 * (source.path in files)
-                ranked.append((score + bonus, source, other))
+                bonus += 0.05 * (file.path in files)
+                ranked.append((score + bonus, file, other))
     best = max(ranked, key=lambda entry: entry[0], default=None)
     return best and best[1:]
 
@@ -168,11 +168,11 @@ def _candidate_files(
     by_name = diff.written_with(frozenset({fold(last_word(name))}), 1)
     by_body = diff.written_with(frozenset(body), 0.6)
     seen = set()
-    for sources in (filter(None, map(diff.tree.file, files)), by_body, by_name):
-        for source in islice((s for s in sources if grammar_for(s.path)), _FILES_TRIED):
-            if source.path not in seen:
-                seen.add(source.path)
-                yield source
+    for parsed in (filter(None, map(diff.tree.file, files)), by_body, by_name):
+        for file in islice((s for s in parsed if grammar_for(s.path)), _FILES_TRIED):
+            if file.path not in seen:
+                seen.add(file.path)
+                yield file
 
 
 def _in_place(old: ParsedFile, name: str, new: ParsedFile, other: str) -> bool:
@@ -187,10 +187,10 @@ def _is_rare(name: str) -> bool:
     return len(name_parts(name)) > 1 or "_" in word or word[1:] != word[1:].lower()
 
 
-def _compared_with_baseline(part: Part, diff: TreeDiff, source: ParsedFile, name: str) -> Part:
+def _compared_with_baseline(part: Part, diff: TreeDiff, file: ParsedFile, name: str) -> Part:
     """The part in its present place, compared with its baseline."""
     first = diff.tree.reader.file(part.first_path, part.first_blob)
-    now, body = _placed(part, source, name), source.body(name)
+    now, body = _placed(part, file, name), file.body(name)
     if first is None:  # A force-push took that version away.
         return now.as_baseline()
     empty = first.is_only_heading(part.first_name)
@@ -199,27 +199,27 @@ def _compared_with_baseline(part: Part, diff: TreeDiff, source: ParsedFile, name
     return now.with_state(State.ALTERED, digest_of(sorted(body.elements())))
 
 
-def _placed(part: Part, source: ParsedFile, name: str) -> Part:
-    definition = source.definitions(name)[0]
+def _placed(part: Part, file: ParsedFile, name: str) -> Part:
+    definition = file.definitions(name)[0]
     # A spelling of the person's own stays for as long as it finds the definition.
-    name = part.name if definition in source.definitions(part.name) else name
-    return replace(part, name=name, path=source.path, blob=source.blob, line=definition.start)
+    name = part.name if definition in file.definitions(part.name) else name
+    return replace(part, name=name, path=file.path, blob=file.blob, line=definition.start)
 
 
 def _with_comment(
     part: Part, diff: TreeDiff, before: FoundPassage, after: FoundPassage
 ) -> list[Part]:
-    if _is_about(after, part.name, after.source.path):
+    if _is_about(after, part.name, after.file.path):
         name = part.name
-    elif subject := after.source.subject_at(after.match.start):
+    elif subject := after.file.subject_at(after.match.start):
         name = subject.name
-        was = before.source.subject_at(before.match.start)
-        whole_type = was not in before.source.definitions(part.name)
-        if whole_type and after.source.definitions(owner := name.partition(".")[0]):
+        was = before.file.subject_at(before.match.start)
+        whole_type = was not in before.file.definitions(part.name)
+        if whole_type and after.file.definitions(owner := name.partition(".")[0]):
             name = owner
     else:
         return []
-    now = _compared_with_baseline(part, diff, after.source, name)
+    now = _compared_with_baseline(part, diff, after.file, name)
     # The comment is about the lines beside it, which hold. The rest is only nearby.
     if now.state == State.ALTERED and part.state == State.PRESENT:
         return [now.with_state(State.PRESENT).as_baseline()]
@@ -231,62 +231,62 @@ def _with_lines_under(part: Part, diff: TreeDiff, passage: TrackedPassage) -> Pa
     before = passage.before
     if passage.after or not (before and _is_about(before, part.name, part.path)):
         return None
-    end = max(symbol.end for symbol in before.source.definitions(part.name))
-    under = (line.strip() for line in before.source.code[before.match.end : end])
-    lines = set(islice((line for line in under if len(line) >= _TELLING_LINE), _GUARDED_LINES))
+    end = max(symbol.end for symbol in before.file.definitions(part.name))
+    under = (line.strip() for line in before.file.code[before.match.end : end])
+    lines = set(islice((line for line in under if len(line) >= _TELLING_LINE), _LINES_UNDER))
     enough = max(2, len(lines) / 2)
-    for source in islice(diff.written_with(vocabulary("\n".join(lines)), 0.5), _FILES_TRIED):
-        came = lines & diff.line_changes(source.path).added
-        numbers = (n for n, line in enumerate(source.lines, 1) if line.strip() in came)
-        holders = Counter(source.outline.enclosing(n, n) for n in numbers if len(came) >= enough)
+    for file in islice(diff.written_with(vocabulary("\n".join(lines)), 0.5), _FILES_TRIED):
+        came = lines & diff.line_changes(file.path).added
+        numbers = (n for n, line in enumerate(file.lines, 1) if line.strip() in came)
+        holders = Counter(file.outline.enclosing(n, n) for n in numbers if len(came) >= enough)
         for holder, count in holders.most_common(1):
             if holder and count >= enough:
-                return _compared_with_baseline(part, diff, source, holder.name)
+                return _compared_with_baseline(part, diff, file, holder.name)
     return None
 
 
 def _is_about(quoted: FoundPassage, name: str, path: str) -> bool:
-    line, definitions = quoted.match.start, quoted.source.definitions(name)
+    line, definitions = quoted.match.start, quoted.file.definitions(name)
     holds = any(definition.start <= line <= definition.end for definition in definitions)
-    return quoted.source.path == path and (holds or quoted.source.subject_at(line) in definitions)
+    return quoted.file.path == path and (holds or quoted.file.subject_at(line) in definitions)
 
 
 def _is_unique(quoted: FoundPassage) -> bool:
-    return len(quoted.source.wording.occurrences(quoted.match.words)) == 1
+    return len(quoted.file.word_index.occurrences(quoted.match.words)) == 1
 
 
-def _guards_the_same(before: FoundPassage, after: FoundPassage) -> bool:
-    comment = before.source.comment_at(before.match.start)
-    subject = before.source.subject_at(before.match.start)
+def _has_the_same_code_under(before: FoundPassage, after: FoundPassage) -> bool:
+    comment = before.file.comment_at(before.match.start)
+    subject = before.file.subject_at(before.match.start)
     # What follows a comment that introduces a definition is its signature, which says little.
     if not (comment and subject) or comment.start < subject.start:
         return False
-    if comment.is_doc and before.source.outline.language == "python":
+    if comment.is_doc and before.file.outline.language == "python":
         return False
-    old = before.source.code_after(before.match.start, subject.end, _GUARDED_TOKENS)
-    holder = after.source.subject_at(after.match.start)
-    stop = holder.end if holder else len(after.source.lines)
-    new = after.source.code_after(after.match.start, stop, 2 * max(_GUARDED_TOKENS, old.total()))
-    return bool(old) and share_kept(old, new) >= _GUARDED_KEPT
+    old = before.file.code_after(before.match.start, subject.end, _TOKENS_UNDER)
+    holder = after.file.subject_at(after.match.start)
+    stop = holder.end if holder else len(after.file.lines)
+    new = after.file.code_after(after.match.start, stop, 2 * max(_TOKENS_UNDER, old.total()))
+    return bool(old) and share_kept(old, new) >= _TOKENS_KEPT
 
 
-def _follow_mention(part: Part, diff: TreeDiff, sources: list[ParsedFile]) -> Part:
+def _follow_mention(part: Part, diff: TreeDiff, parsed: list[ParsedFile]) -> Part:
     """Without a definition to compare, a missing name counts as altered, not as lost."""
-    holders = [source for source in sources if source.mentions(part.name)]
+    holders = [file for file in parsed if file.mentions(part.name)]
     if not holders:
         written = diff.written_with(frozenset({fold(last_word(part.name))}), 1)
         holders = [
-            source
-            for source in islice(written, 5 * _FILES_TRIED)
-            if source.mentions(part.name)
-            and source.path.rpartition(".")[2] == part.path.rpartition(".")[2]
-            and not ((earlier := diff.earlier(source.path)) and earlier.mentions(part.name))
+            file
+            for file in islice(written, 5 * _FILES_TRIED)
+            if file.mentions(part.name)
+            and file.path.rpartition(".")[2] == part.path.rpartition(".")[2]
+            and not ((earlier := diff.earlier(file.path)) and earlier.mentions(part.name))
         ]
         holders = holders if len(holders) == 1 else []
     if holders and (seen := find_symbol(part.name, holders[0])):
         if seen.defined:
             return seen.as_baseline()
         return replace(part.with_state(State.PRESENT), path=seen.path, blob=seen.blob)
-    if sources:
-        return replace(part.with_state(State.ALTERED), path=sources[0].path)
+    if parsed:
+        return replace(part.with_state(State.ALTERED), path=parsed[0].path)
     return part.with_state(State.LOST)

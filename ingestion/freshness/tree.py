@@ -8,7 +8,7 @@ from posixpath import splitext
 
 from contexts.scope import covers, is_glob
 from ingestion.freshness.parsed_file import ParsedFile, vocabulary
-from ingestion.freshness.wording import words_in
+from ingestion.freshness.word_index import words_in
 from ingestion.git import Snapshot
 from ingestion.git.runner import decode_file
 

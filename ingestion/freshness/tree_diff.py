@@ -16,6 +16,8 @@ from ingestion.syntax.grammars import grammar_for
 if TYPE_CHECKING:
     from ingestion.scan_runs.run import ScanRun
 
+# How many commits are read, unless a scan has read them already.
+MAX_COMMITS = 20_000
 # How many changed files are searched for code that has left its place.
 MAX_SEARCHED = 5_000
 
@@ -44,7 +46,6 @@ class TreeDiff:
     ) -> None:
         self.tree, self.since = tree, since
         self._changes = changes
-        self._from_baselines: dict[str, TreeDiff] = {}
         self.memo: dict[object, Any] = {}
 
     @classmethod
@@ -76,7 +77,7 @@ class TreeDiff:
         """Newest first."""
         if self.since in (None, self.tree.commit):
             return []
-        return list(self.tree.snapshot.history(since=self.since))
+        return list(self.tree.snapshot.history(since=self.since, limit=MAX_COMMITS))
 
     def steps(self) -> Iterator["TreeDiff"]:
         """One diff for each of the branch's own commits. Each is valid until the next is taken."""
@@ -133,7 +134,7 @@ class TreeDiff:
     def from_baseline(self, commit: str) -> "TreeDiff":
         if self.since in (None, commit):
             return self
-        return self._from_baselines.setdefault(commit, BaselineDiff(self, commit))
+        return _baseline_diff(commit, self)
 
     @cached_property
     def missing(self) -> set[str]:
@@ -262,6 +263,11 @@ class TreeDiff:
     def _blobs(self, path: str) -> tuple[str, str]:
         change = self.changes.get(path)
         return change.old_blob if change else "", self.tree.files.get(path, "")
+
+
+@memoized
+def _baseline_diff(baseline: str, latest: TreeDiff) -> "BaselineDiff":
+    return BaselineDiff(latest, baseline)
 
 
 def _take_ancestors(tip: str, commits: dict[str, tuple[int, Commit]]) -> list[Commit]:

@@ -13,9 +13,10 @@ from contexts.scope import covers
 from ingestion.freshness.anchor import FOUND, NEVER_FOUND, Part, State, quoted_passages
 from ingestion.freshness.parsed_file import ParsedFile, distinct_lines, fold, last_word, vocabulary
 from ingestion.freshness.passages import may_have_come
-from ingestion.freshness.tracking import Tracked, paths_without_symbols
+from ingestion.freshness.tracking import Tracked
 from ingestion.freshness.tree import FileReader
 from ingestion.freshness.tree_diff import TreeDiff, memoized
+from ingestion.freshness.verdict import paths_without_symbols
 from ingestion.syntax import Symbol
 
 # The share of its words that a commit must write to bring back a symbol or file that was lost.

@@ -9,11 +9,10 @@ from ingestion.git.worktree import Worktree, find_worktree
 if TYPE_CHECKING:
     from ingestion.git.changes import Change
     from ingestion.git.history import Commit
-    from ingestion.git.snapshot import MAX_FILE_BYTES, Blame, File, Snapshot
+    from ingestion.git.snapshot import MAX_FILE_BYTES, File, Snapshot
 
 __all__ = [
     "MAX_FILE_BYTES",
-    "Blame",
     "Change",
     "Commit",
     "File",

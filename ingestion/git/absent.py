@@ -1,12 +1,7 @@
-"""What is not among a snapshot's files: links, deleted files and unfetched content."""
+"""What is not among a snapshot's files: deleted files and unfetched content."""
 
 from ingestion.git.runner import decode_path
 from ingestion.git.snapshot import Snapshot
-
-
-def links_and_submodules(snapshot: Snapshot) -> set[str]:
-    records = snapshot.git.records("ls-tree", "-r", "-z", "--full-tree", snapshot.commit)
-    return {decode_path(r.partition(b"\t")[2]) for r in records if not r.startswith(b"100")}
 
 
 def unfetched_objects(snapshot: Snapshot, since: str) -> set[str]:

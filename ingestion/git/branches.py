@@ -89,15 +89,15 @@ class _Branches:
         if not (was and left) or old in left or self._new_name(old) != old:
             return None
         listing = ("for-each-ref", "--format=%(refname:lstrip=3)", "--contains", was.commit)
-        heirs = left.intersection(self.git.text(*listing, tracking).split())
-        if usual := [name for name in _USUAL_DEFAULTS if name in heirs]:
+        choices = left.intersection(self.git.text(*listing, tracking).split())
+        if usual := [name for name in _USUAL_DEFAULTS if name in choices]:
             return usual[0]
-        if len(heirs) > 1:
+        if len(choices) > 1:
             raise GitError(
-                f"{self.remote} no longer has its default branch {old}, and {len(heirs)} branches "
-                f"could be the new one. Run `git remote set-head {self.remote} --auto`."
+                f"{self.remote} no longer has its default branch {old}, and {len(choices)} "
+                f"branches could be the new one. Run `git remote set-head {self.remote} --auto`."
             )
-        return next(iter(heirs), None)
+        return next(iter(choices), None)
 
     def _last_fetched(self, old: str) -> set[str]:
         """All of the remote's branches, if a fetch has listed them since `old` was last seen."""

@@ -1,6 +1,7 @@
 """A repository as of one commit, read from git objects and never from the working tree."""
 
 import os
+from collections import defaultdict
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from functools import cached_property
@@ -28,14 +29,6 @@ class File(NamedTuple):
     @property
     def readable(self) -> bool:
         return self.size is not None and self.size <= MAX_FILE_BYTES
-
-
-class Blame(NamedTuple):
-    """Lines `start` to `end` (1-based, inclusive) were last changed by `commit`."""
-
-    start: int
-    end: int
-    commit: str
 
 
 class Snapshot:
@@ -86,27 +79,33 @@ class Snapshot:
     @cached_property
     def files(self) -> dict[str, File]:
         """Regular files only: no links, no submodules."""
-        listing = ["ls-tree", "-r", "-z", "--full-tree", *([] if self.partial else ["--long"])]
-        files = {}
-        for record in self.git.records(*listing, self.commit):
-            if record.startswith(b"100"):
-                entry, _, name = record.partition(b"\t")
-                _, _, blob, *size = entry.decode().split()
-                path = decode_path(name)
-                if "\\x" in path:
-                    self._undecodable_names[path] = name
-                files[path] = File(blob, int(size[0]) if size and size[0].isdigit() else None)
+        files = self._by_mode["100"]
         return self._with_sizes(files) if self.partial else files
 
     @cached_property
     def links(self) -> dict[str, str]:
         """Each symbolic link's target, as written."""
-        records = self.git.records("ls-tree", "-r", "-z", "--full-tree", self.commit)
-        entries = [record.partition(b"\t") for record in records if record.startswith(b"120")]
-        return {
-            decode_path(name): decode_path(self.read_blob(entry.split()[2].decode()) or b"")
-            for entry, _, name in entries
-        }
+        links = self._by_mode["120"].items()
+        return {path: decode_path(self.read_blob(link.blob) or b"") for path, link in links}
+
+    @cached_property
+    def links_and_submodules(self) -> set[str]:
+        return {*self._by_mode["120"], *self._by_mode["160"]}
+
+    @cached_property
+    def _by_mode(self) -> dict[str, dict[str, File]]:
+        """The tree's entries, by the first three digits of their mode."""
+        listing = ["ls-tree", "-r", "-z", "--full-tree", *([] if self.partial else ["--long"])]
+        entries: dict[str, dict[str, File]] = defaultdict(dict)
+        for record in self.git.records(*listing, self.commit):
+            entry, _, name = record.partition(b"\t")
+            mode, _, blob, *size = entry.decode().split()
+            path = decode_path(name)
+            if "\\x" in path:
+                self._undecodable_names[path] = name
+            known = size and size[0].isdigit()
+            entries[mode[:3]][path] = File(blob, int(size[0]) if known else None)
+        return entries
 
     def read(self, path: str) -> bytes | None:
         """None if the file is absent or not `readable`."""
@@ -170,10 +169,6 @@ class Snapshot:
         # A clone without old trees (`--filter=tree:0`) still has the messages.
         return self._first_that_works(read, raw + _EDITED_RENAMES, raw + _EXACT_RENAMES, [])
 
-    def count_commits(self, *, since: str | None = None) -> int:
-        excluded = [f"^{since}"] if since else []
-        return int(self.git.text("rev-list", "--count", self.commit, *excluded, "--"))
-
     def changes_since(self, older: str) -> list[Change]:
         """Every file that differs between commit `older` and this one, with renames."""
         revisions = ["--end-of-options", older, self.commit, "--"]
@@ -184,26 +179,11 @@ class Snapshot:
 
         return list(self._first_that_works(read, _EDITED_RENAMES, _EXACT_RENAMES))
 
-    def patch_since(self, older: str, paths: Sequence[str] = (), *, context: int = 3) -> str:
+    def patch_since(self, older: str, paths: Sequence[str] = ()) -> str:
         """The unified diff from commit `older` to this one."""
-        options = ["-r", "-p", f"-U{context}", "--no-ext-diff", "--no-textconv", *_EDITED_RENAMES]
+        options = ["-r", "-p", "-U3", "--no-ext-diff", "--no-textconv", *_EDITED_RENAMES]
         revisions = ["--end-of-options", older, self.commit]
         return self.git.text("diff-tree", *options, *revisions, "--", *self._names(paths))
-
-    def blame(self, path: str, lines: Sequence[tuple[int, int]] = ()) -> list[Blame]:
-        """Who last changed each run of lines, in order. Empty in a partial clone."""
-        if self.partial:
-            return []
-        options = ["--incremental", "--no-textconv", "--no-ignore-revs-file"]
-        options += [f"-L{start},{end}" for start, end in lines]
-        output = self.git.run("blame", *options, self.commit, "--", *self._names([path]))
-        runs, starts_entry = [], True
-        for line in output.split(b"\n")[:-1]:
-            if starts_entry:
-                commit, _, start, count = line.decode().split()
-                runs.append(Blame(int(start), int(start) + int(count) - 1, commit))
-            starts_entry = line.startswith(b"filename ")
-        return sorted(runs)
 
     @property
     def shallow(self) -> bool:

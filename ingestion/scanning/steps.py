@@ -7,7 +7,7 @@ from ingestion.checks.merged import count_merged_violations
 from ingestion.checks.trials import try_checks
 from ingestion.file_tree.store import record_tree
 from ingestion.freshness.health import record_layout
-from ingestion.freshness.pending import follow_proposals
+from ingestion.freshness.open_proposals import follow_proposals
 from ingestion.freshness.step import check_freshness
 from ingestion.github import steps as github
 from ingestion.history.store import record_history

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from ingestion.git import MAX_FILE_BYTES, Blame, Git, GitError, Snapshot, find_worktree
+from ingestion.git import MAX_FILE_BYTES, Git, GitError, Snapshot, find_worktree
 from ingestion.git.history import MAX_MESSAGE_BYTES
 from tests.gitrepo import GitRepo
 
@@ -52,7 +52,7 @@ def test_odd_names_are_exact_and_never_options_or_patterns(repo):
         assert snapshot.text(name) == name
         [commit] = snapshot.history(paths=[name])
         assert changed(commit) == [("A", name, None)]
-        assert {run.commit for run in snapshot.blame(name)} == {commits[name]}
+        assert commit.hash == commits[name]
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux allows such a file name")
@@ -68,7 +68,7 @@ def test_invalid_bytes_are_readable(repo):
     [commit] = snapshot.history()
     assert (commit.author, commit.subject) == ("René", "déjà vu")
     assert list(snapshot.files) == [commit.changes[0].path] == ["caf\\xe9.py"]
-    assert snapshot.blame("caf\\xe9.py") == [Blame(1, 1, declared)]
+    assert list(snapshot.history(paths=["caf\\xe9.py"])) == [commit]
     [commit] = Snapshot.open(repo, undeclared).history()
     assert (commit.author, commit.subject) == ("Ren\ufffd", "d\ufffdj\ufffd vu")
 
@@ -100,9 +100,7 @@ def test_history_has_renames_merges_ranges_and_the_mailmap(repo):
     assert changed(move) == [("R", "b.py", "a.py")]
     assert snapshot.changes_since(first) == list(move.changes)
     assert snapshot.read_blob(move.changes[0].old_blob) == LINES.encode()
-    assert snapshot.patch_since(first, context=0).endswith("\n+more")
-    assert snapshot.blame("b.py") == [Blame(1, 30, first), Blame(31, 31, move.hash)]
-    assert snapshot.count_commits(since=first) == 3
+    assert snapshot.patch_since(first).endswith("\n+more")
     assert snapshot.git.is_ancestor(first, merge.hash)
     assert not snapshot.git.is_ancestor(move.hash, empty.hash)
     assert not snapshot.git.is_ancestor("1" * 40, merge.hash)
@@ -156,7 +154,7 @@ def test_config_and_environment_do_not_change_results(repo, tmp_path, monkeypatc
     def results():
         snapshot = Snapshot.open(repo)
         history = list(snapshot.history()), list(snapshot.history(paths=["b.py"]))
-        return snapshot.files, history, snapshot.patch_since(first), snapshot.blame("b.py")
+        return snapshot.files, history, snapshot.patch_since(first)
 
     expected = results()
     for key, value in {
@@ -168,7 +166,6 @@ def test_config_and_environment_do_not_change_results(repo, tmp_path, monkeypatc
         "diff.external": "false",
         "diff.odd.textconv": "false",
         "diff.orderFile": "absent",
-        "blame.ignoreRevsFile": "absent",
         "i18n.logOutputEncoding": "ISO-8859-1",
         "core.abbrev": "5",
     }.items():

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ingestion.freshness.wording import Wording, says_the_same
+from ingestion.freshness.word_index import WordIndex, says_the_same
 
 WORDS = st.lists(
     st.sampled_from(["never", "retry", "x_1", "Größe", "注文", "it's", "30"]), min_size=1
@@ -15,14 +15,14 @@ WORDS = st.lists(
 def test_a_passage_is_found_however_it_is_wrapped_and_marked(words, width, marker, above):
     lines = textwrap.wrap(" ".join(words), width)
     text = "code()\n" * above + "".join(f"{marker}{line}\n" for line in lines) + "more()\n"
-    wanted = Wording(" ".join(words)).words
-    match = Wording(text).nearest(wanted, 1)
+    wanted = WordIndex(" ".join(words)).words
+    match = WordIndex(text).nearest(wanted, 1)
     assert (match.start, match.end, match.words) == (above + 1, above + len(lines), wanted)
 
 
 @given(WORDS, WORDS)
 def test_any_match_lies_within_the_text(wanted, words):
-    match = Wording("\n".join(words)).nearest(Wording(" ".join(wanted)).words, 1)
+    match = WordIndex("\n".join(words)).nearest(WordIndex(" ".join(wanted)).words, 1)
     assert match is None or 1 <= match.start <= match.end <= len(words)
 
 
@@ -46,4 +46,4 @@ def test_any_match_lies_within_the_text(wanted, words):
     ],
 )
 def test_what_counts_as_saying_the_same(before, after, same):
-    assert says_the_same(Wording(before).words, Wording(after).words) == same
+    assert says_the_same(WordIndex(before).words, WordIndex(after).words) == same

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ingestion.freshness.guarded import guarded_changes
+from ingestion.freshness.commented_code import changes_under_comment
 from ingestion.freshness.parsed_file import ParsedFile
 
 NO_RETRY = "We must not retry a charge: the gateway may have taken the money."
@@ -73,7 +73,7 @@ HARMLESS = {
 
 def changes(path, *texts):
     old, new = (ParsedFile(path, "", text) for text in texts)
-    return guarded_changes(old, old.outline.comments[0], new, new.outline.comments[0])
+    return changes_under_comment(old, old.outline.comments[0], new, new.outline.comments[0])
 
 
 def in_function(comment, *bodies):

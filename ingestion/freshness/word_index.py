@@ -57,7 +57,7 @@ def _normalized(text: str) -> str:
     return unicodedata.normalize("NFKC", text).casefold()
 
 
-class Wording:
+class WordIndex:
     """The words of one text. Versions of a file share most lines, so `split` may be cached."""
 
     def __init__(self, text: str, split: Callable[[str], tuple[str, ...]] = words_in) -> None:
@@ -160,7 +160,7 @@ def is_copy_edit(before: Sequence[str], after: Sequence[str], claim: Sequence[st
     return len(lost) <= (1 - _COPY_EDIT) * len(old) and set(claim).isdisjoint(lost)
 
 
-def still_states(claim: tuple[str, ...], before: Wording, after: Wording) -> WordSpan | None:
+def still_states(claim: tuple[str, ...], before: WordIndex, after: WordIndex) -> WordSpan | None:
     """The sentence that a claim was drawn from, if it still says much the same."""
     was = before.nearest(claim, 1, _COPY_EDIT)
     now = was and after.nearest(was.words, 1, REWORDED)

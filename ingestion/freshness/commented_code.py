@@ -40,11 +40,13 @@ _FORBIDS = re.compile(
 )
 
 
-def guarded_changes(old: ParsedFile, was: Comment, new: ParsedFile, now: Comment) -> list[str]:
+def changes_under_comment(
+    old: ParsedFile, was: Comment, new: ParsedFile, now: Comment
+) -> list[str]:
     """A short description of each change under the comment, which is `was` and then `now`."""
     if old.outline.language != new.outline.language or old.outline.parsed != new.outline.parsed:
         return []
-    before, after = _Guarded(old, was), _Guarded(new, now)
+    before, after = _CommentedCode(old, was), _CommentedCode(new, now)
     looped = _FORBIDS.search(was.text) and before.paragraph and after.is_in_loop > before.is_in_loop
     if looped and before.subject_name == after.subject_name:
         return ["loop around the comment"]
@@ -55,7 +57,7 @@ def guarded_changes(old: ParsedFile, was: Comment, new: ParsedFile, now: Comment
     return sorted({*_statement_changes(before, after), *_named_changes(before, after)})
 
 
-class _Guarded:
+class _CommentedCode:
     """The code that a comment is about."""
 
     def __init__(self, file: ParsedFile, comment: Comment) -> None:
@@ -126,7 +128,7 @@ class _Guarded:
         return "async" in "".join(lines)
 
 
-def _moved_into(first: Statement, before: _Guarded, after: _Guarded) -> bool:
+def _moved_into(first: Statement, before: _CommentedCode, after: _CommentedCode) -> bool:
     """Whether the comment went into the block that its statement opens, or a function it calls."""
     was, now = (_tokens(side.above[-1:]) for side in (before, after))
     in_block = now == [first.tokens] != was and first.tokens[0] in _BLOCKS
@@ -148,7 +150,7 @@ def _iterates(statement: Statement) -> bool:
     return any(token.rpartition(".")[2] in _ITERATORS for token in statement.tokens)
 
 
-def _statement_changes(before: _Guarded, after: _Guarded) -> Iterator[str]:
+def _statement_changes(before: _CommentedCode, after: _CommentedCode) -> Iterator[str]:
     for old in before.paragraph:
         new, direct = after.counterpart(old), old in before.direct
         if old is before.paragraph[0] and not before.describes_interface:
@@ -165,7 +167,9 @@ def _statement_changes(before: _Guarded, after: _Guarded) -> Iterator[str]:
             yield from (f"{kind} around {min(old.calls)}" for kind in blocks)
 
 
-def _changed_blocks(old: Statement, new: Statement, before: _Guarded, after: _Guarded) -> set[str]:
+def _changed_blocks(
+    old: Statement, new: Statement, before: _CommentedCode, after: _CommentedCode
+) -> set[str]:
     """The kinds of block that a statement was put into or taken out of."""
     blocks = before.blocks_around(old) ^ after.blocks_around(new)
     if _iterates(new) and not any(map(_iterates, before.block)):
@@ -177,7 +181,7 @@ def _changed_blocks(old: Statement, new: Statement, before: _Guarded, after: _Gu
 
 
 def _first_statement_changes(
-    old: Statement, new: Statement | None, before: _Guarded, after: _Guarded
+    old: Statement, new: Statement | None, before: _CommentedCode, after: _CommentedCode
 ) -> Iterator[str]:
     first = after.block[0] if after.block else None
     others = _tokens(before.block[1:])
@@ -205,13 +209,13 @@ def _same_test(old: Statement, new: Statement | None) -> bool:
     return not fields.isdisjoint(map(fold, new.names))
 
 
-def _left_the_file(statement: Statement, before: _Guarded, after: _Guarded) -> bool:
+def _left_the_file(statement: Statement, before: _CommentedCode, after: _CommentedCode) -> bool:
     """One that is still somewhere in the file was moved, as into a helper."""
     was, now = (_tokens(read_statements(side.file.code, 1)) for side in (before, after))
     return now.count(statement.tokens) < was.count(statement.tokens)
 
 
-def _is_dropped_step(old: Statement, before: _Guarded, after: _Guarded) -> bool:
+def _is_dropped_step(old: Statement, before: _CommentedCode, after: _CommentedCode) -> bool:
     """A call made for its effect, deleted from a short paragraph with nothing in its place."""
     rest = [tokens for tokens in _tokens(before.paragraph) if tokens != old.tokens]
     effect = bool(old.calls) and "=" not in old.tokens[: old.tokens.index("(")]
@@ -251,7 +255,7 @@ def _is_value(token: str) -> bool:
     return " " not in token and (token in _SWITCHES or token[:1].isdigit() or token[:1] == '"')
 
 
-def _named_changes(before: _Guarded, after: _Guarded) -> Iterator[str]:
+def _named_changes(before: _CommentedCode, after: _CommentedCode) -> Iterator[str]:
     """A call or keyword argument that the comment names is gone, or one that it forbids came."""
     named = set(search_terms(before.comment.text))
     lost = _terms(_actions(before.paragraph)) - _terms(_all_names(after.block))
