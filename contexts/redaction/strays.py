@@ -45,7 +45,7 @@ _ANNOUNCES = re.compile(
     # In "password reset" and "password field" it is something else that is spoken of.
     rf"{_PASSWORD}(?![a-z_])(?! (?!(?:for|für|of|on|to|should|will|{_IS}) )[a-z])"
     # Right before it comes a verb, a sign, or another script.
-    rf"(?:[^.;?!]|\.\S){{0,50}}(?:\b(?:{_IS}|be|to|still|now) |(?:[:>]| [=-])\s{{1,9}}"
+    rf"(?:[^.;?!]|\.\S){{0,50}}(?:\b(?:{_IS}|be|to|still|now|\w+ly) |(?:[:>]| [=-])\s{{1,9}}"
     r"|[^\0-~] ?)[\"'`]?$"
     rf"|(?:{_PASSWORD}|user.* pass|\bp:|\bcommunity)(?: ?|\n\w+,)[\"'`]?$"
     r"|(?:secret|token|api.?key|pass) (?:for|of|on) [^.;?!]{1,40} is \W?$"
@@ -53,7 +53,7 @@ _ANNOUNCES = re.compile(
 )
 _NAMES_A_USER = re.compile(r"user(?:name)?\W?(?: ?= ?|: )\W?$")
 _AS = r"[\"'`]? (?:is|as|was) (?:\w+ ){0,3}"
-_WAS_ANNOUNCED = re.compile(rf"{_AS}{_PASSWORD}(?![a-z])")
+_WAS_ANNOUNCED = re.compile(rf"(?:{_AS}|[\"']? \| .*){_PASSWORD}(?![a-z])")
 _NAMED_AFTERWARDS = re.compile(rf"{_AS}(?:key|token|secret)\b|.*{_PASSWORD}")
 _SPEAKS_OF_LOGINS = re.compile(rf"{_PASSWORD}|{_LOGIN}|\badmin\b")
 _SPEAKS_OF_SECRETS = re.compile(

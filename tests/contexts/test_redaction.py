@@ -106,6 +106,8 @@ BEGIN, END = (f"-----{word} RSA PRIVATE KEY-----" for word in ("BEGIN", "END"))
         ("https://api.telegram.org/bot123456789:{}/getMe", "AA" + RANDOM[:33]),
         ("use {} there", RANDOM),
         ("admin / {}", "s3cret"),
+        ("the password is actually {}", "bramble6"),
+        ('echo "ubuntu:{}" | chpasswd', "FirstB00tPine"),
         ("mysql -u backup -p{}", "Kestrel_2291x"),
         ('password = "{}"', "Basalt-Orchid-7719"),
         ("-passout pass:{}", "Pfx.Juniper40"),
