@@ -1,13 +1,13 @@
 """`config.json` in the data directory: how a project's tree is scanned."""
 
-import json
 from dataclasses import dataclass, fields
+from pathlib import Path
 from typing import Any
 
 from django.conf import settings
 
 from contexts.errors import UserError
-from notebooks.files import read_notes
+from notebooks.files import read_object
 from notebooks.names import spelt_plainly
 
 MAX_DEPTH = 50
@@ -34,30 +34,20 @@ class Config:
     )
 
 
-def read_config() -> Config:
-    file = settings.DATA_DIR / "config.json"
-    return parse_config(read_notes(file) or "", str(file))
-
-
-def parse_config(text: str, source: str) -> Config:
-    try:
-        given = json.loads(text) if text.strip() else {}
-    except (ValueError, RecursionError) as error:
-        raise UserError(f"{source} is not valid JSON: {error}") from None
-    if not isinstance(given, dict):
-        raise UserError(f"{source} must hold a JSON object.")
+def read_config(file: Path | None = None) -> Config:
+    file = file or settings.DATA_DIR / "config.json"
     defaults = {field.name: field.default for field in fields(Config)}
     values = {}
-    for typed, value in given.items():
+    for typed, value in read_object(file).items():
         name = spelt_plainly(typed)
         # ide-memory-mcp writes `default_sections`, and its file is taken as it is.
         if name not in (*defaults, "default_sections"):
-            raise UserError(f"{source}: {typed[:60]!r} is not one of {', '.join(defaults)}.")
+            raise UserError(f"{file}: {typed[:60]!r} is not one of {', '.join(defaults)}.")
         if name in defaults and value is not None:
             try:
                 values[name] = _value(name, value, defaults[name])
             except ValueError as error:
-                raise UserError(f"{source}: {name} must be {error}.") from None
+                raise UserError(f"{file}: {name} must be {error}.") from None
     return Config(**values)
 
 

@@ -4,10 +4,12 @@ A file is written before the transaction that changed its section commits. So a 
 behind the database, and whatever differs in it is newer.
 """
 
+import json
 import os
 import shutil
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from django.conf import settings
 
@@ -49,6 +51,18 @@ def read_notes(file: str | Path) -> str | None:
     if len(text) > MAX_SECTION_CHARACTERS:
         raise Unreadable(f"{file} has over {MAX_SECTION_CHARACTERS:,} characters. Shorten it.")
     return text
+
+
+def read_object(file: Path) -> dict[str, Any]:
+    """Of a JSON file. One that is missing or blank has no keys."""
+    text = read_notes(file) or ""
+    try:
+        value = json.loads(text) if text.strip() else {}
+    except (ValueError, RecursionError) as error:
+        raise UserError(f"{file} is not valid JSON: {error}") from None
+    if not isinstance(value, dict):
+        raise UserError(f"{file} must hold a JSON object.")
+    return value
 
 
 def keep_original(folder: Path, name: str, revision: int, text: str) -> Path:

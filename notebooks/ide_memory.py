@@ -1,6 +1,5 @@
 """Import the folder of ide-memory-mcp. Repeating it adds only what is new there."""
 
-import json
 import re
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -15,8 +14,8 @@ from contexts.access import Actor
 from contexts.content import clean_verbatim, redaction_notice
 from contexts.errors import UserError
 from contexts.models import Notebook, Writer
-from notebooks.config import parse_config
-from notebooks.files import read_notes
+from notebooks.config import read_config
+from notebooks.files import read_notes, read_object
 from notebooks.locate import PROJECT_ID, whereabouts
 from notebooks.names import is_section_name, spelt_plainly
 from notebooks.registry import projects_of, register_project
@@ -82,13 +81,9 @@ def _import_project(actor: Actor, folder: Path, report: Report) -> None:
 
 
 def _read_meta(file: Path) -> dict[str, Any]:
-    if (text := read_notes(file)) is None:
+    if not file.exists():
         raise UserError(f"{file} is missing, so nothing says which project that folder is.")
-    try:
-        meta = json.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise UserError(f"{file} is not valid JSON: {error}") from None
-    meta = {spelt_plainly(k): v for k, v in meta.items()} if isinstance(meta, dict) else {}
+    meta = {spelt_plainly(key): value for key, value in read_object(file).items()}
     if not isinstance(meta.get("project_path"), str) or not meta["project_path"].strip():
         raise UserError(f"{file} has no project_path.")
     return meta
@@ -153,6 +148,6 @@ def _import_section(
 def _import_config(file: Path, report: Report) -> None:
     ours = settings.DATA_DIR / "config.json"
     if settings.EMBEDDED and not ours.exists() and (text := read_notes(file)):
-        parse_config(text, str(file))
+        read_config(file)
         ours.write_text(text, encoding="utf-8")
         report.notes.append(f"Copied its scan settings to {ours}.")

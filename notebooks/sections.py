@@ -17,6 +17,7 @@ from contexts.access import Actor, Right
 from contexts.content import clean_verbatim, shorten
 from contexts.errors import Conflict, Invalid, NotFound
 from contexts.models import Notebook, Section, SectionRevision, Writer
+from contexts.redaction import REDACTED
 from notebooks import files
 from notebooks.files import MAX_SECTION_CHARACTERS, Unreadable
 from notebooks.names import SECTIONS, in_order, spelt_plainly
@@ -154,7 +155,7 @@ def _file_text(notebook: Notebook, contents: Contents, saved: Saved, append: boo
 
 
 def _has_redactions(given: str, cleaned: str) -> bool:
-    return cleaned.count("[REDACTED]") > given.count("[REDACTED]")
+    return cleaned.count(REDACTED) > given.count(REDACTED)
 
 
 def _clean(name: str, text: str) -> str:

@@ -6,7 +6,7 @@ from uuid import UUID
 
 from django.utils import timezone
 
-from ingestion.github.client import Client, GitHubError, parse_time
+from ingestion.github.client import Client, GitHubError
 from ingestion.models import GitHubAccount
 from ingestion.repositories.encryption import decrypt
 
@@ -57,4 +57,4 @@ def _app_client(account: GitHubAccount) -> Client:
 
 def _installation_token(app: Client, installation: int) -> tuple[str, datetime]:
     created = app.send("POST", f"/app/installations/{installation}/access_tokens")
-    return created["token"], parse_time(created["expires_at"])
+    return created["token"], datetime.fromisoformat(created["expires_at"])

@@ -1,5 +1,6 @@
 """GitHub's REST API: paging, rate limits, and errors that say what to do."""
 
+import re
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from functools import cache
@@ -13,6 +14,8 @@ from contexts.errors import RateLimited, UserError
 from ingestion.models import GitHubAccount
 
 PAGE_SIZE = 100
+# An owner and a name that are safe to put into a route.
+FULL_NAME = re.compile(r"[\w-]{1,100}/(?!\.\.?$)[\w.-]{1,100}", re.ASCII)
 _MAX_REDIRECTS = 3
 _HEADERS = {
     "Accept": "application/vnd.github+json",
@@ -40,10 +43,6 @@ def is_hosted(web_url: str) -> bool:
 
 def api_url(web_url: str) -> str:
     return f"https://api.{urlsplit(web_url).netloc}" if is_hosted(web_url) else f"{web_url}/api/v3"
-
-
-def parse_time(text: str) -> datetime:
-    return datetime.fromisoformat(text)
 
 
 def format_time(time: datetime) -> str:

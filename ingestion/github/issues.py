@@ -1,11 +1,10 @@
 """Ask GitHub whether the issues that workarounds wait for are closed."""
 
-import re
 from typing import Any
 
 from ingestion.freshness.endings.issues import awaited_issues, record_closed_issues
 from ingestion.github.auth import repository_client
-from ingestion.github.client import Client, GitHubError
+from ingestion.github.client import FULL_NAME, Client, GitHubError
 from ingestion.models import GitHubRepository
 from ingestion.scan_runs.run import ScanRun
 
@@ -33,8 +32,7 @@ def check_awaited_issues(run: ScanRun, linked: GitHubRepository) -> None:
 def _issue(client: Client, linked: GitHubRepository, name: str, number: int) -> Any:
     # A condition names no host. On an Enterprise host, another owner's is likely on github.com.
     ours = name.lower().partition("/")[0] == linked.full_name.lower().partition("/")[0]
-    plain = re.fullmatch(r"[\w-]+/(?!\.+$)[\w.-]+", name)
-    if not plain or not (ours or linked.account.host == "github.com"):
+    if not FULL_NAME.fullmatch(name) or not (ours or linked.account.host == "github.com"):
         return None
     try:
         return client.get(f"/repos/{name}/issues/{number}")

@@ -1,5 +1,6 @@
 """One comment on an open pull request, kept up to date, with the contexts that it touches."""
 
+from datetime import datetime
 from itertools import islice, takewhile
 from typing import Any
 
@@ -10,7 +11,7 @@ from ingestion.freshness.anchor import digest_of
 from ingestion.git import GitError, Snapshot
 from ingestion.git.clone import Clone
 from ingestion.github.auth import repository_client
-from ingestion.github.client import Client, GitHubError, parse_time
+from ingestion.github.client import Client, GitHubError
 from ingestion.github.comment_text import MARKER, comment_text
 from ingestion.github.repositories import git_access
 from ingestion.models import GitHubRepository
@@ -28,7 +29,7 @@ def comment_on_pulls(run: ScanRun, linked: GitHubRepository) -> None:
     branch = run.repository.branch or linked.default_branch
     query = {"state": "open", "base": branch, "sort": "updated", "direction": "desc"}
     listing = islice(client.pages_if_enabled(f"{linked.route}/pulls", **query), MAX_OPEN_PULLS)
-    active = takewhile(lambda pull: parse_time(pull["updated_at"]) >= since, listing)
+    active = takewhile(lambda pull: datetime.fromisoformat(pull["updated_at"]) >= since, listing)
     # A comment must not go on reporting a check that has been edited or retired.
     rules = digest_of(ascii(rule) for rule in rules_in_force(run.repository))
     heads = {str(pull["number"]): f"{pull['head']['sha']} {rules}" for pull in active}

@@ -1,7 +1,7 @@
 """Mine the descriptions and review threads of merged pull requests."""
 
 from collections.abc import Iterator
-from datetime import timedelta
+from datetime import datetime, timedelta
 from itertools import islice, takewhile
 from typing import Any
 
@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from ingestion.git import Git, Snapshot
 from ingestion.github.auth import repository_client
-from ingestion.github.client import Client, parse_time
+from ingestion.github.client import Client
 from ingestion.github.people import Collaborators, is_bot
 from ingestion.github.remember import own_lines
 from ingestion.github.threads import closed_pulls, threads_of
@@ -42,16 +42,16 @@ def mine_pulls(run: ScanRun, linked: GitHubRepository) -> None:
     try:
         for done, pull in enumerate(closed):
             run.progress(done, len(closed))
-            read_until = parse_time(pull["updated_at"]) - _TICK
+            read_until = datetime.fromisoformat(pull["updated_at"]) - _TICK
             if merged_at := pull["merged_at"]:
                 if run.snapshot.git.is_ancestor(
                     pull["merge_commit_sha"] or "-", run.snapshot.commit
                 ):
                     found += mine_pull(code, _merged_pull(run.snapshot.git, pull, collaborators))
-                elif parse_time(merged_at) >= started.replace(microsecond=0):
+                elif datetime.fromisoformat(merged_at) >= started.replace(microsecond=0):
                     break  # Merged since we fetched: the next scan has its code.
             # Another may yet be updated within the second that has not ended.
-            read_until = min(parse_time(pull["updated_at"]), started - _TICK)
+            read_until = min(datetime.fromisoformat(pull["updated_at"]), started - _TICK)
     finally:
         # What was read before a rate limit is kept, and the next scan goes on from there.
         if found:
@@ -66,13 +66,15 @@ def mine_pulls(run: ScanRun, linked: GitHubRepository) -> None:
 def _closed_since(client: Client, linked: GitHubRepository) -> list[dict[str, Any]]:
     """Oldest first."""
     until, listing = linked.pulls_read_until, closed_pulls(client, linked)
-    newer = takewhile(lambda pull: not until or parse_time(pull["updated_at"]) > until, listing)
+    newer = takewhile(
+        lambda pull: not until or datetime.fromisoformat(pull["updated_at"]) > until, listing
+    )
     return list(islice(newer, MAX_PULLS if until else FIRST_PULLS))[::-1]
 
 
 def _merged_pull(git: Git, pull: dict[str, Any], collaborators: Collaborators) -> MergedPull:
     description = "" if is_bot(pull["user"]) else "\n".join(own_lines(pull["body"]))
-    commit, merged_at = pull["merge_commit_sha"], parse_time(pull["merged_at"])
+    commit, merged_at = pull["merge_commit_sha"], datetime.fromisoformat(pull["merged_at"])
     route = f"{collaborators.linked.route}/pulls/{pull['number']}/commits"
     base = _base(git, commit, collaborators.client.pages(route)) if description.strip() else None
     threads = threads_of(pull, collaborators)
@@ -90,7 +92,10 @@ def _base(git: Git, merged: str, own_commits: Iterator[dict[str, Any]]) -> str |
     first = history[0]
     if len(first.parents) == 1:
         own = {
-            (parse_time(c["author"]["date"]), c["message"].strip().partition("\n")[0].strip())
+            (
+                datetime.fromisoformat(c["author"]["date"]),
+                c["message"].strip().partition("\n")[0].strip(),
+            )
             for c in (listed["commit"] for listed in own_commits)
         }
         first = [first, *takewhile(lambda c: (c.date, c.subject) in own, history)][-1]

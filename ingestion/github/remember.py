@@ -1,7 +1,7 @@
 """`/teamlore remember …` in a collaborator's comment becomes a proposal."""
 
 import re
-from datetime import timedelta
+from datetime import datetime, timedelta
 from itertools import islice
 from typing import Any
 
@@ -11,7 +11,7 @@ from django.utils import timezone
 from contexts.content import clean_text
 from contexts.values import Content, Evidence, Kind, Source, fingerprint
 from ingestion.github.auth import repository_client
-from ingestion.github.client import Client, format_time, parse_time
+from ingestion.github.client import Client, format_time
 from ingestion.github.people import Collaborators, is_bot
 from ingestion.miners.wording.records import stated_wording
 from ingestion.models import GitHubRepository
@@ -62,7 +62,7 @@ def collect_remembered(run: ScanRun, linked: GitHubRepository) -> None:
     for listing in ("pulls", "issues"):
         pages = client.pages_if_enabled(f"{linked.route}/{listing}/comments", **query)
         for number, comment in enumerate(islice(pages, MAX_COMMENTS), 1):
-            latest = max(latest, updated := parse_time(comment["updated_at"]))
+            latest = max(latest, updated := datetime.fromisoformat(comment["updated_at"]))
             if number == MAX_COMMENTS:
                 cut_at.append(updated)
             texts = remembered(comment["body"])

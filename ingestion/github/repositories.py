@@ -1,7 +1,5 @@
 """Connect repositories that were picked from GitHub's list, and follow them when they move."""
 
-import re
-
 from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
@@ -12,7 +10,7 @@ from contexts.models import Remote, Repository
 from contexts.store import lock_organization
 from ingestion.git.clone import Access
 from ingestion.github.auth import checked_repository, repository_client
-from ingestion.github.client import GitHubError
+from ingestion.github.client import FULL_NAME, GitHubError
 from ingestion.models import GitHubAccount, GitHubRepository
 from ingestion.repositories import registry
 from ingestion.repositories.identity import parse_address
@@ -112,6 +110,6 @@ def _source(linked: GitHubRepository) -> registry.RepositorySource:
 
 
 def _checked_name(full_name: str) -> str:
-    if not re.fullmatch(r"[\w-]{1,100}/(?!\.\.?$)[\w.-]{1,100}", full_name, re.ASCII):
+    if not FULL_NAME.fullmatch(full_name):
         raise Invalid("repository", f"{full_name[:60]!r} is not of the form owner/name")
     return full_name

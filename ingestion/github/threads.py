@@ -1,12 +1,13 @@
 """Review threads of merged pull requests, in the form that miners and `learn` read."""
 
 from collections.abc import Callable, Iterator
+from datetime import datetime
 from itertools import islice
 from typing import Any, NamedTuple
 
 from contexts.models import Repository
 from ingestion.github.auth import repository_client
-from ingestion.github.client import Client, parse_time
+from ingestion.github.client import Client
 from ingestion.github.link import github_link
 from ingestion.github.people import Collaborators, is_bot
 from ingestion.github.remember import own_lines, remembered
@@ -61,7 +62,7 @@ def threads_of(pull: dict[str, Any], collaborators: Collaborators) -> tuple[Thre
             comment["path"], (), comment.get("diff_hunk") or "", outdated
         )
         text, author = "\n".join(own_lines(body)), user["login"] if user else ""
-        at = parse_time(comment.get("created_at") or comment["updated_at"])
+        at = datetime.fromisoformat(comment.get("created_at") or comment["updated_at"])
         remark = Remark(text, comment["html_url"], by_author, author=author, at=at)
         threads[first] = thread._replace(remarks=(*thread.remarks, remark))
     return tuple(threads.values())
