@@ -91,7 +91,7 @@ def _stray_secrets(text: str) -> Iterator[Span]:
             # As in "root/…".
             account, slash, value = value.rpartition("/")
             sentence = before.rpartition("\n\n")[2] + account.lower() + slash
-            is_path = slash and ("/" in account or _FOLDER.fullmatch(value))
+            is_path = slash and ("/" in account or account[:1] == "@" or _FOLDER.fullmatch(value))
             if is_path or not _is_password(value, sentence, after):
                 continue
         if not _PUBLIC.search(before):

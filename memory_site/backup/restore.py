@@ -84,7 +84,7 @@ def _rows(
     fields = [known[name] for name in described["columns"]]
     count = 0
     with archive.open(f"{label}.jsonl") as member:
-        for line in member:
+        for line in filter(bytes.strip, member):
             count += 1
             pairs = zip(fields, json.loads(line), strict=True)
             yield {field.attname: field.to_python(value) for field, value in pairs}

@@ -208,6 +208,7 @@ def test_secrets_go_whole(template, secret):
         "https://example.com/fever/?api_key=TOKEN&groups",
         "**Never log the secret anywhere**, see [Secret Security](#secret-security)",
         "WORK=/tmp/tmp.c5b3If7fPz/work/shop",
+        "/auth/ @acme/team-auth-01",
         "Call getOAuth2TokenForUserId before toJSONWebKeySet.",
     ],
 )
