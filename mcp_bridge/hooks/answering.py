@@ -22,6 +22,8 @@ class Told(NamedTuple):
     is_partial: bool = False
     # The repository's, if it has any.
     checks: "CheckSource | None" = None
+    # Waits for that loading for some seconds, and says whether it is done.
+    wait: Callable[[float], bool] | None = None
 
 
 class Knowledge(Protocol):
@@ -45,7 +47,7 @@ class Answerer:
         self._folder, self._repo = os.path.realpath(plain_path(folder)) + os.sep, repo
 
     def answer(self, event: Event) -> Told:
-        texts, is_partial = [], False
+        texts, is_partial, wait = [], False, None
         for told, placed, watch in self._ask(event):
             # The context counts as told by now, so a check that fails must not take it along.
             with suppress(Exception):
@@ -54,8 +56,8 @@ class Answerer:
                 elif watch and event.kind in (START, PROMPT) and not event.is_late:
                     watch.before_turn()
             texts.append(told.text)
-            is_partial |= told.is_partial
-        return Told(_joined(texts), is_partial)
+            is_partial, wait = is_partial or told.is_partial, wait or told.wait
+        return Told(_joined(texts), is_partial, wait=wait)
 
     def end_turn(self, event: Event, missed: Iterable[Event]) -> Told:
         """What the conversation's edits still violate, those of its `missed` events included."""

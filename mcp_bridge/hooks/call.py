@@ -30,6 +30,8 @@ OPTIONS = ("--url", "--home", "--repo", "--org", "--user", "--end-of-turn")
 _FULL = 3_400
 # For how long an event is tried again while a model or an index loads.
 _LOADING_SECONDS = 60
+# What a prompt still needs once the model has loaded.
+_ANSWER_SECONDS = 0.1
 
 
 class HookCall:
@@ -150,6 +152,13 @@ class HookCall:
                     # Under another id, since what it has been told now does arrive.
                     self._deferred.append(event._replace(id=os.urandom(6).hex()))
                 del self._events[0]
+                self._is_done |= not self._events
+            # Should a fuller answer then come too late, this one is sent, and that one kept.
+            seconds = deadline - time.monotonic() - _ANSWER_SECONDS
+            if told.wait and not self._events and told.wait(seconds):
+                with self._lock:
+                    if not self._is_finished:
+                        self._events = [self._deferred.pop()._replace(left_at=time.time())]
 
 
 def _urgency(event: Event) -> tuple[bool, ...]:

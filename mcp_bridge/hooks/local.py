@@ -1,7 +1,6 @@
 """Answer events from this machine's database."""
 
 import threading
-import time
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
@@ -30,8 +29,6 @@ if TYPE_CHECKING:
 
 # How long to wait for another process's write to the embedded database.
 _LOCK_MILLISECONDS = 150
-# What a prompt still needs once the model has loaded.
-_ANSWER_SECONDS = 0.25
 _WARM_UP_AFTER_SECONDS = 2
 
 
@@ -67,10 +64,7 @@ class LocalKnowledge:
         elif event.is_late:
             told = Told("", is_partial=True)
         else:
-            # The second answer takes the place of the first, if the model loads in time.
-            told = answer(by_meaning=False)._replace(is_partial=True)
-            if self._warm_up.wait(deadline - time.monotonic() - _ANSWER_SECONDS):
-                told = answer(by_meaning=True)
+            told = answer(by_meaning=False)._replace(is_partial=True, wait=self._warm_up.wait)
         checks = LocalChecks(actor, located.repository)
         return told._replace(checks=checks if checks.version else None)
 

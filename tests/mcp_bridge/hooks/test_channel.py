@@ -14,8 +14,9 @@ from pathlib import Path
 
 import pytest
 
-from mcp_bridge.hooks import channel
+from mcp_bridge.hooks import channel, missed
 from mcp_bridge.hooks.answering import Told
+from mcp_bridge.hooks.call import HookCall
 from mcp_bridge.hooks.listener import answering_hooks
 from tests.gitrepo import GitRepo
 from tests.mcp_bridge.laptop import (
@@ -175,3 +176,27 @@ def test_each_end_must_know_its_secret(in_process, tmp_path, secret):
     [(file, fields)] = channel.listeners(str(tmp_path / "hooks"))
     Path(file).write_bytes(marshal.dumps(fields | {secret: bytes(channel.SECRET_BYTES)}))
     assert ask("a.py") is None
+
+
+@pytest.mark.parametrize("is_in_time", [True, False])
+def test_a_prompts_answer_by_words_is_not_lost_with_a_late_one_by_meaning(
+    world, session, tmp_path, is_in_time
+):
+    payload = read_payload(
+        world[1], session=session, hook_event_name="UserPromptSubmit", prompt="Mend the charge"
+    )
+    request = {"client": "claude-code", "options": {}, "state": tmp_path, "folder": "", "id": "a"}
+    call, outputs = HookCall(request | {"payload": payload.encode()}), []
+
+    class Loading:
+        def ask(self, worktree, event, repo, deadline):
+            if not event.is_late:
+                return Told("by words", is_partial=True, wait=lambda seconds: True)
+            outputs.extend([] if is_in_time else [call.finish()])
+            return Told("by meaning")
+
+    call.run(Loading, 0)
+    output = (outputs or [call.finish()])[0].decode()
+    assert "by words" in output and ("by meaning" in output) == is_in_time
+    assert missed.any_for(tmp_path, session) != is_in_time
+    assert missed.timeouts_since(tmp_path, 0) == []
