@@ -34,10 +34,6 @@ def vocabulary(text: str) -> frozenset[str]:
     return frozenset(_IDENTIFIER.findall(fold(text)))
 
 
-def distinct_lines(lines: Iterable[str]) -> set[str]:
-    return set(filter(None, map(str.strip, lines)))
-
-
 def name_parts(symbol: str) -> list[str]:
     return list(symbol_parts(symbol)) or [""]
 
@@ -67,8 +63,6 @@ class ParsedFile:
     ) -> None:
         self.path, self.blob, self.text, self._split = path, blob, text, split
         self._definitions: dict[str, list[Symbol]] = {}
-        self._blocks: dict[tuple[str, ...], str] = {}
-        self._block_lines: dict[tuple[str, ...], set[str]] = {}
         self._bodies: dict[str, Tokens] = {}
 
     @cached_property
@@ -139,26 +133,6 @@ class ParsedFile:
                 break
             tokens += _tokens([line])
         return tokens
-
-    def text_under(self, headings: tuple[str, ...]) -> str:
-        """The block that the last heading opens inside the others, going by indentation alone."""
-        if not headings:
-            return self.text
-        if headings not in self._blocks:
-            outer, heading = self.text_under(headings[:-1]), headings[-1]
-            indent = len(heading) - len(heading.lstrip())
-            next_block, blocks, end = re.compile(rf"\n[ \t]{{0,{indent}}}[\w@]"), [], 0
-            while (start := outer.find(heading, end)) >= 0:
-                found = next_block.search(outer, start + len(heading))
-                end = found.start() if found else len(outer) + 1
-                blocks.append(outer[start:end])
-            self._blocks[headings] = "\n".join(blocks)
-        return self._blocks[headings]
-
-    def lines_under(self, headings: tuple[str, ...]) -> set[str]:
-        if headings not in self._block_lines:
-            self._block_lines[headings] = distinct_lines(self.text_under(headings).split("\n"))
-        return self._block_lines[headings]
 
     def comment_at(self, line: int) -> Comment | None:
         return next((c for c in self.outline.comments if c.start <= line <= c.end), None)

@@ -6,6 +6,7 @@ from itertools import islice
 from pathlib import PurePosixPath
 
 from ingestion.freshness.anchor import Part, State
+from ingestion.freshness.blocks import distinct_lines
 from ingestion.freshness.parsed_file import ParsedFile, similarity, vocabulary
 from ingestion.freshness.symbols import find_definition
 from ingestion.freshness.tree_diff import BaselineDiff, TreeDiff, memoized
@@ -53,6 +54,15 @@ def follow_file(part: Part, diff: TreeDiff, since_approval: TreeDiff) -> list[st
     return files
 
 
+def may_be_elsewhere(part: Part, diff: TreeDiff) -> bool:
+    """Whether an edit left so little of a file that `follow_file` may find it in others."""
+    blobs = (part.first_blob, *diff.blobs_of(part.path))
+    first, old, new = (diff.tree.reader.text(blob) or "" for blob in blobs)
+    shrunk = len(new) < min((1 - _PIECE) * len(old), _SPLIT * max(len(old), len(first)))
+    removed = diff.line_changes(part.path).removed
+    return shrunk or len(removed) > (1 - _OTHER_FILE) * len(distinct_lines(old.split("\n")))
+
+
 def is_other_file(old: ParsedFile | None, new: ParsedFile | None) -> bool:
     """Whether two versions under one name have little in common."""
     if not (old and new and _lines_differ(old, new)):
@@ -62,7 +72,7 @@ def is_other_file(old: ParsedFile | None, new: ParsedFile | None) -> bool:
 
 def _lines_differ(old: ParsedFile, new: ParsedFile) -> bool:
     """A quick test that spares parsing most files."""
-    before, after = old.lines_under(()), new.lines_under(())
+    before, after = distinct_lines(old.lines), distinct_lines(new.lines)
     return len(before & after) < _OTHER_FILE * len(before)
 
 
@@ -81,7 +91,7 @@ def _other_pieces(path: str, blob: str, files: tuple[str, ...], diff: TreeDiff) 
     old = diff.tree.reader.file(path, blob)
     sizes = (len(new.text) for new in map(diff.tree.file, files) if new)
     # git calls the largest piece of a split a rename, however much went elsewhere.
-    shrunk = old and sum(sizes) < len(old.text) * (0.5 if path in files else 0.9)
+    shrunk = old and sum(sizes) < len(old.text) * (_SPLIT if path in files else 0.9)
     return _split_into(path, blob, diff, files) if shrunk else []
 
 

@@ -7,6 +7,7 @@ from functools import cached_property, lru_cache
 from posixpath import splitext
 
 from contexts.scope import covers, is_glob
+from ingestion.freshness.blocks import Blocks
 from ingestion.freshness.parsed_file import ParsedFile, vocabulary
 from ingestion.freshness.word_index import words_in
 from ingestion.git import Snapshot
@@ -15,7 +16,7 @@ from ingestion.git.runner import decode_file
 TREES_KEPT = 8
 _FILES_KEPT = 200
 _CHANGES_KEPT = 10_000
-_LINES_KEPT = 100_000
+_LINES_KEPT = 30_000
 
 
 class LineChanges:
@@ -38,6 +39,7 @@ class FileReader:
         self.file = lru_cache(_FILES_KEPT)(self._file)
         self.line_changes = lru_cache(_CHANGES_KEPT)(self._line_changes)
         self.added_words = lru_cache(_CHANGES_KEPT)(self._added_words)
+        self.blocks = lru_cache(_FILES_KEPT)(lambda blob: Blocks(self.text(blob) or ""))
         self._lines = lru_cache(_FILES_KEPT)(self._count_lines)
         self._words_in_line = lru_cache(_LINES_KEPT)(words_in)
         self.tree = lru_cache(TREES_KEPT)(self._tree)

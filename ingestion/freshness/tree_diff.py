@@ -237,12 +237,12 @@ class TreeDiff:
         return self.since is None or (path in self.changes and not self.blob_before(path))
 
     def line_changes(self, path: str) -> LineChanges:
-        return self.tree.reader.line_changes(*self._blobs(path))
+        return self.tree.reader.line_changes(*self.blobs_of(path))
 
     @cached_property
     def added_words(self) -> dict[str, frozenset[str]]:
         """The vocabulary of the lines that each written file gained."""
-        return {path: self.tree.reader.added_words(*self._blobs(path)) for path in self.written}
+        return {path: self.tree.reader.added_words(*self.blobs_of(path)) for path in self.written}
 
     @cached_property
     def all_added_words(self) -> frozenset[str]:
@@ -260,7 +260,7 @@ class TreeDiff:
         """As `gaining`, parsed."""
         return filter(None, map(self.tree.file, self.gaining(words, share)))
 
-    def _blobs(self, path: str) -> tuple[str, str]:
+    def blobs_of(self, path: str) -> tuple[str, str]:
         change = self.changes.get(path)
         return change.old_blob if change else "", self.tree.files.get(path, "")
 

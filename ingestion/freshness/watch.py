@@ -6,23 +6,28 @@ Parsing every version of every file would take several times as long.
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import pairwise
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from contexts.scope import covers
 from ingestion.freshness.anchor import FOUND, NEVER_FOUND, Part, State, quoted_passages
-from ingestion.freshness.parsed_file import ParsedFile, distinct_lines, fold, last_word, vocabulary
+from ingestion.freshness.blocks import Headings, distinct_lines
+from ingestion.freshness.parsed_file import ParsedFile, fold, last_word, vocabulary
 from ingestion.freshness.passages import may_have_come
+from ingestion.freshness.paths import may_be_elsewhere
 from ingestion.freshness.tracking import Tracked
 from ingestion.freshness.tree import FileReader
 from ingestion.freshness.tree_diff import TreeDiff, memoized
 from ingestion.freshness.verdict import paths_without_symbols
+from ingestion.freshness.word_index import words_in
 from ingestion.syntax import Symbol
 
 # The share of its words that a commit must write to bring back a symbol or file that was lost.
 _RESTORED = 0.8
 # Smaller edits move nothing. They are measured from the approved version once, at the end.
 _EDITED = 0.4
+_FEW_PAIRS = 4
 
 
 class WatchList:
@@ -52,8 +57,8 @@ class WatchList:
 class _Place(NamedTuple):
     """Where a symbol or passage stands in its file."""
 
-    # How the lines start that open it and the definitions around it, outermost first.
-    headings: tuple[str, ...]
+    # Its own, and those of the definitions around it.
+    headings: Headings
     # Text that must stay under them.
     text: str
     # For a symbol: lines that may go from it without taking any of its code along.
@@ -69,7 +74,7 @@ class Watch:
         quotes = (evidence.quote or "" for evidence in quoted_passages(tracked.content))
         self._quotes = dict(zip(anchor.passages, quotes, strict=True))
         whole = paths_without_symbols(anchor)
-        self._whole_files = {part.path for part in whole}
+        self._whole_files = {part.path: part for part in whole}
         self.files = {part.path for part in anchor.parts}
         self.folders = [p.name for p in anchor.paths if not p.path and p.state == State.PRESENT]
         # Each part that is not there, with the test for a commit that may bring it.
@@ -90,7 +95,7 @@ class Watch:
     def _may_leave(self, path: str, commit: TreeDiff) -> bool:
         if path in commit.removed or commit.is_new(path):
             return True
-        if path in self._whole_files and commit.line_changes(path).removed:
+        if path in self._whole_files and may_be_elsewhere(self._whole_files[path], commit):
             return True
         return not all(_stays(place, path, commit) for place in self._places.get(path, ()))
 
@@ -113,16 +118,22 @@ class Watch:
         )
 
     def _passage_may_come(self, part: Part, commit: TreeDiff) -> bool:
-        return bool(may_have_come(part, self._quotes[part], commit))
+        quote = self._quotes[part]
+        files = may_have_come(part, quote, commit)
+        if not files or len(pairs := set(pairwise(words_in(quote)))) < _FEW_PAIRS:
+            return bool(files)
+        # Common words come together by chance, but seldom in the same order.
+        return any(len(pairs & _added_pairs(path, commit)) >= len(pairs) / 3 for path in files)
 
     @cached_property
     def _places(self) -> dict[str, list[_Place]]:
         places = defaultdict(list)
         for part in self._anchor.symbols + self._anchor.passages:
             if file := part.state in FOUND and self._reader.file(part.path, part.blob):
+                blocks = self._reader.blocks(part.blob)
                 for place in self._places_of(part, file):
                     # Indentation does not always show what holds what.
-                    while place.headings and place.text not in file.text_under(place.headings):
+                    while place.headings and place.text not in blocks.text(place.headings):
                         place = place._replace(headings=place.headings[1:])
                     places[part.path].append(place)
         return places
@@ -172,17 +183,20 @@ def _heading(file: ParsedFile, symbol: Symbol) -> str:
 
 @memoized
 def _stays(place: _Place, path: str, commit: TreeDiff) -> bool:
-    old, new = commit.earlier(path), commit.tree.file(path)
-    if not (old and new):
-        return False
-    after = new.text_under(place.headings)
+    old, new = (commit.tree.reader.blocks(blob) for blob in commit.blobs_of(path))
+    after = new.text(place.headings)
     if place.text not in after:
         return False
-    if place.comment_lines is None or after == old.text_under(place.headings):
+    if place.comment_lines is None or after == old.text(place.headings):
         return True
-    was = old.lines_under(place.headings)
-    lost = was - new.lines_under(place.headings) - place.comment_lines
+    was = old.lines(place.headings)
+    lost = was - new.lines(place.headings) - place.comment_lines
     return not lost or len(lost) <= _EDITED * len(was - place.comment_lines)
+
+
+@memoized
+def _added_pairs(path: str, commit: TreeDiff) -> set[tuple[str, str]]:
+    return {pair for line in commit.line_changes(path).added for pair in pairwise(words_in(line))}
 
 
 def _holds(written: frozenset[str], words: frozenset[str]) -> bool:
