@@ -13,6 +13,7 @@ from ingestion.freshness.commented_code import changes_under_comment
 from ingestion.freshness.parsed_file import ParsedFile
 from ingestion.freshness.tree import Tree
 from ingestion.git import Snapshot
+from ingestion.miners.files import is_generated
 from ingestion.syntax import Comment
 from ingestion.syntax.grammars import grammar_for
 
@@ -25,7 +26,7 @@ def edited_sources(clone: str, start: str) -> Iterator[tuple[ParsedFile, ParsedF
     for change in head.snapshot.changes_since(start):
         if change.old_blob and grammar_for(change.path) and "test" not in change.path:
             old, new = head.reader.file(change.path, change.old_blob), head.file(change.path)
-            if old and new and old is not new:
+            if old and new and old is not new and not is_generated(new.path, new.text):
                 yield old, new
 
 

@@ -34,6 +34,8 @@ _SWITCHES = {"true", "false", "0", "none", "null", "nil", "yes", "no", "on", "of
 _OPERATORS = {"==", "!=", "<", ">", "<=", ">=", "and", "or", "+", "-", "min", "max", "any", "all"}
 _EXITS = {"return", "raise", "throw", "break", "continue", "pass"}
 _LOGGING = {"log", "logger", "logging", "print", "console"}
+_DEMANDS = re.compile(r"\b(?:must|never|always|should|do not|don't|avoid|only)\b", re.IGNORECASE)
+_PLAIN_STRING = re.compile(r'"[\w.-]*"')
 _FORBIDS = re.compile(
     r"(?:\b(?:not|never|no|avoid|without|instead of|rather than)|n't)\b(?: (?:use|call|add)\b)?",
     re.IGNORECASE,
@@ -47,6 +49,9 @@ def changes_under_comment(
     if old.outline.language != new.outline.language or old.outline.parsed != new.outline.parsed:
         return []
     before, after = _CommentedCode(old, was), _CommentedCode(new, now)
+    if before.is_description:
+        dropped = (step for step in before.paragraph if _is_dropped_step(step, before, after))
+        return [f"no {min(step.calls)}" for step in dropped]
     looped = _FORBIDS.search(was.text) and before.paragraph and after.is_in_loop > before.is_in_loop
     if looped and before.subject_name == after.subject_name:
         return ["loop around the comment"]
@@ -72,6 +77,10 @@ class _CommentedCode:
         self.on_definition = bool(subject and self.block and subject.start == self.block[0].start)
         # Such a comment outlives a new way of doing the same.
         self.describes_interface = self.on_definition or comment.is_doc
+        self.is_demand = bool(_DEMANDS.search(comment.text))
+        # Documentation that says what a definition is, and asks nothing of it. Go's starts so.
+        starts_with_name = self.on_definition and comment.text.split()[:1] == [self.subject_name]
+        self.is_description = (comment.is_doc or starts_with_name) and not self.is_demand
         self.paragraph = self._paragraph(start)
         # The first statement, with its body if that is short.
         body = self._body(self.paragraph[0]) if self.paragraph else []
@@ -80,7 +89,7 @@ class _CommentedCode:
     def _paragraph(self, start: int) -> list[Statement]:
         """Up to an empty line or the next comment."""
         if self.comment.is_trailing:
-            return self.block[:1]
+            return [statement for statement in self.block[:1] if statement.start == start]
         if self.comment.is_doc and not self.on_definition:
             # A docstring inside a definition that has no members.
             owners = {name.rpartition(".")[0] for name in self.file.names}
@@ -131,7 +140,7 @@ class _CommentedCode:
 def _moved_into(first: Statement, before: _CommentedCode, after: _CommentedCode) -> bool:
     """Whether the comment went into the block that its statement opens, or a function it calls."""
     was, now = (_tokens(side.above[-1:]) for side in (before, after))
-    in_block = now == [first.tokens] != was and first.tokens[0] in _BLOCKS
+    in_block = now == [first.tokens] != was and first.head in _BLOCKS
     return in_block or after.subject_name in first.calls - {before.subject_name}
 
 
@@ -140,7 +149,7 @@ def _open_blocks(earlier: list[Statement], indent: int) -> set[str]:
     kinds = set()
     for statement in reversed(earlier):
         if statement.indent < indent:
-            kinds.add("loop" if _iterates(statement) else _BLOCKS.get(statement.tokens[0], ""))
+            kinds.add("loop" if _iterates(statement) else _BLOCKS.get(statement.head, ""))
             indent = statement.indent
     return kinds - {""}
 
@@ -160,7 +169,7 @@ def _statement_changes(before: _CommentedCode, after: _CommentedCode) -> Iterato
         if new is None or (new.tokens != old.tokens and new.tokens in _tokens(before.block)):
             continue
         yield from _value_changes(old, new, direct, before.comment)
-        if "await" in old.names - new.names and after.is_in_async_code:
+        if "await" in old.names - new.names and old.calls <= new.calls and after.is_in_async_code:
             yield "no await"
         if direct and old.calls:
             blocks = _changed_blocks(old, new, before, after)
@@ -170,14 +179,15 @@ def _statement_changes(before: _CommentedCode, after: _CommentedCode) -> Iterato
 def _changed_blocks(
     old: Statement, new: Statement, before: _CommentedCode, after: _CommentedCode
 ) -> set[str]:
-    """The kinds of block that a statement was put into or taken out of."""
-    blocks = before.blocks_around(old) ^ after.blocks_around(new)
+    """The kinds of block that a statement was put into."""
+    blocks = after.blocks_around(new) - before.blocks_around(old)
     if _iterates(new) and not any(map(_iterates, before.block)):
         blocks.add("loop")
     # Further down, a like statement under a condition is another one. `a && f()` had a condition.
     if new not in after.paragraph + after.direct or "and" in old.tokens:
         return blocks & {"loop"}
-    return blocks
+    swallows = ("pass",) in _tokens(after.block[:_PARAGRAPH])
+    return blocks if before.is_demand or swallows else blocks - {"try"}
 
 
 def _first_statement_changes(
@@ -189,6 +199,9 @@ def _first_statement_changes(
         deleted = first is None or first.tokens in others or first.tokens == ("pass",)
         nearby = set().union(*(statement.names for statement in after.block[:_PARAGRAPH]))
         replaced = bool(old.calls) and old.calls.isdisjoint(nearby) and not _same_test(old, first)
+        # Other calls are most often another way to do the same.
+        replaced &= before.is_demand or not (first and (first.calls or first.head != old.head))
+        deleted &= before.is_demand or not _only_binds_a_name(old)
         if deleted or (replaced and _left_the_file(old, before, after)):
             yield f"no {' '.join(old.tokens[:8])}"
     elif first and first is not new and old.calls and first.calls:
@@ -197,14 +210,20 @@ def _first_statement_changes(
     elif len(lost := old.calls - new.calls) == len(came := new.calls - old.calls) == 1:
         [was], [now] = lost, came
         renamed = not set(terms(was)).isdisjoint(terms(now)) or before.file.definitions(was)
-        if not renamed and len(old.calls) == 1:
+        only_change = tuple(now if token == was else token for token in old.tokens) == new.tokens
+        if not renamed and len(old.calls) == 1 and (only_change or before.is_demand):
             yield f"{now} for {was}"
+
+
+def _only_binds_a_name(statement: Statement) -> bool:
+    """An import, or an assignment to a local variable."""
+    return statement.head in ("import", "from") or statement.tokens[1:2] == ("=",)
 
 
 def _same_test(old: Statement, new: Statement | None) -> bool:
     """Whether a condition now has, in a variable, the field that it used to look up."""
     fields = {fold(name) for dot, name in pairwise(old.tokens) if dot == "."}
-    if new is None or not old.tokens[0] == new.tokens[0] == "if":
+    if new is None or not old.head == new.head == "if":
         return False
     return not fields.isdisjoint(map(fold, new.names))
 
@@ -220,9 +239,15 @@ def _is_dropped_step(old: Statement, before: _CommentedCode, after: _CommentedCo
     rest = [tokens for tokens in _tokens(before.paragraph) if tokens != old.tokens]
     effect = bool(old.calls) and "=" not in old.tokens[: old.tokens.index("(")]
     short = len(rest) < _SHORT_BODY and rest == _tokens(after.paragraph)
-    return (
-        effect and short and _LOGGING.isdisjoint(old.names) and _left_the_file(old, before, after)
+    if not (effect and short and _LOGGING.isdisjoint(old.names)):
+        return False
+    return _calls_of(old, after.block) < _calls_of(old, before.block) and _left_the_file(
+        old, before, after
     )
+
+
+def _calls_of(statement: Statement, block: list[Statement]) -> int:
+    return sum(not statement.calls.isdisjoint(other.calls) for other in block)
 
 
 def _value_changes(old: Statement, new: Statement, direct: bool, comment: Comment) -> Iterator[str]:
@@ -234,17 +259,18 @@ def _value_changes(old: Statement, new: Statement, direct: bool, comment: Commen
             continue
         same_place = one[max(0, i - 2) : i] == other[max(0, k - 2) : k]
         # Of a statement's many values, a comment is about those that it names.
-        key_or_lost = _terms(one[max(0, i - 2) : i]) | (_terms([was]) - _terms([now]))
-        named = not key_or_lost.isdisjoint(terms(comment.text))
-        relevant = (
-            named or (len(one) <= _SHORT_STATEMENT and was[:1] != '"') or len(one) <= _ASSIGNMENT
-        )
+        key = one[i - 2 : i - 1] if one[i - 1 : i] in (("=",), (":",)) else ()
+        named = not (_terms(key) | _terms([was]) - _terms([now])).isdisjoint(terms(comment.text))
+        if was[:1] == '"':
+            relevant = named or (len(one) <= _ASSIGNMENT and bool(_PLAIN_STRING.fullmatch(was)))
+        else:
+            relevant = named or len(one) <= _SHORT_STATEMENT
         values = same_place and relevant and _is_value(was) and _is_value(now)
         if direct:
             same_kind = values or {was, now} <= _OPERATORS or {was, now} <= _EXITS
             counts = same_kind or ({was, now} == {"", "not"} and old.names ^ new.names <= {"not"})
         else:
-            is_counter = _BLOCKS.get(old.tokens[0]) == "loop"
+            is_counter = _BLOCKS.get(old.head) == "loop"
             counts = values and not is_counter and not _SWITCHES.isdisjoint((was, now))
         if counts:
             yield f"{now} for {was}"
@@ -259,7 +285,7 @@ def _named_changes(before: _CommentedCode, after: _CommentedCode) -> Iterator[st
     """A call or keyword argument that the comment names is gone, or one that it forbids came."""
     named = set(search_terms(before.comment.text))
     lost = _terms(_actions(before.paragraph)) - _terms(_all_names(after.block))
-    if not before.describes_interface:
+    if not before.describes_interface and (before.is_demand or "`" in before.comment.text):
         yield from (f"no {term}" for term in named & lost if _is_whole(term, before.paragraph))
     came = _terms(_actions(after.paragraph)) - _terms(_all_names(before.block))
     for match in _FORBIDS.finditer(before.comment.text):

@@ -27,6 +27,10 @@ class Statement(NamedTuple):
     tokens: tuple[str, ...]
 
     @property
+    def head(self) -> str:
+        return self.tokens[0]
+
+    @property
     def names(self) -> set[str]:
         return set(filter(is_name, self.tokens))
 

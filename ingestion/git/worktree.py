@@ -13,10 +13,12 @@ class Worktree(NamedTuple):
     git_dir: Path
     # Holds the objects and config that linked worktrees share.
     common_dir: Path
+    # A bare repository that a person chose. git may be set to refuse one that is merely found.
+    chosen_bare: bool = False
 
     @property
     def git(self) -> Git:
-        return Git(self.root)
+        return Git(self.root, config={"safe.bareRepository": "all"} if self.chosen_bare else {})
 
     @property
     def main_root(self) -> Path:
@@ -37,7 +39,7 @@ class Worktree(NamedTuple):
     def remotes(self) -> dict[str, str]:
         """Each remote's address, `origin` first. An address may hold a credential."""
         config = (self.common_dir / "config").stat()
-        return dict(_remotes(self.root, (config.st_ino, config.st_mtime_ns, config.st_size)))
+        return dict(_remotes(self, (config.st_ino, config.st_mtime_ns, config.st_size)))
 
 
 def find_worktree(path: str | Path) -> Worktree | None:
@@ -47,6 +49,13 @@ def find_worktree(path: str | Path) -> Worktree | None:
         return next(filter(None, map(_worktree_at, (start, *start.parents))), None)
     except (OSError, ValueError):  # A name that this system cannot have, or may not read.
         return None
+
+
+def chosen_worktree(folder: Path) -> Worktree | None:
+    """As `find_worktree`, for a folder that a person gave as a repository."""
+    found = find_worktree(folder)
+    is_bare = found and found.root == found.git_dir == Path(os.path.realpath(folder))
+    return found._replace(chosen_bare=True) if found and is_bare else found
 
 
 def _worktree_at(folder: Path) -> Worktree | None:
@@ -68,10 +77,10 @@ def _follow(pointer: Path, prefix: str = "") -> Path:
 
 
 @lru_cache(maxsize=64)
-def _remotes(root: Path, config_version: tuple[int, ...]) -> tuple[tuple[str, str], ...]:
+def _remotes(worktree: Worktree, config_version: tuple[int, ...]) -> tuple[tuple[str, str], ...]:
     # Unlike the config file, `git remote` has applied includes and `insteadOf`.
     remotes = []
-    for line in decode_text(Git(root).run("remote", "--verbose")).splitlines():
+    for line in decode_text(worktree.git.run("remote", "--verbose")).splitlines():
         name, _, rest = line.partition("\t")
         address, fetches, _ = rest.rpartition(" (fetch)")
         if fetches:

@@ -9,9 +9,10 @@ from django.conf import settings
 
 from contexts.errors import UserError
 from contexts.models import Repository
-from ingestion.git import GitError, Snapshot, Worktree, find_worktree
+from ingestion.git import GitError, Snapshot, Worktree
 from ingestion.git.branches import Tip, branch_tip
 from ingestion.git.clone import Access, Clone
+from ingestion.git.worktree import chosen_worktree
 from ingestion.models import Connection, StoredCommit
 from ingestion.repositories.checkout import identify
 from ingestion.repositories.encryption import decrypt
@@ -43,7 +44,7 @@ def checkout_tip(worktree: Worktree, branch: str) -> str:
 def checkout_at(folder: Path) -> Worktree:
     if not os.path.exists(folder):  # noqa: PTH110 (must not raise)
         raise UserError(f"There is no folder {folder}. Give a checkout's path, or a git URL.")
-    if worktree := find_worktree(folder):
+    if worktree := chosen_worktree(folder):
         return worktree
     raise UserError(f"{folder} is not a git repository. Give a checkout's path, or a git URL.")
 
@@ -87,7 +88,7 @@ def _checkouts(repository: Repository) -> Iterator[Worktree]:
     itself = Repository.objects.filter(pk=repository.pk)
     others = repository.checkouts.order_by("-pk").values_list("path", flat=True)
     for folder in dict.fromkeys(map(Path, (repository.source, *others))):
-        worktree = find_worktree(folder)
+        worktree = chosen_worktree(folder)
         if worktree and worktree.root == folder:
             match = match_checkout(itself, worktree)
             if match and not match.upstream:

@@ -27,6 +27,7 @@ CHANGED = {
     "another call": ("The worker reads this row.", SAVE, SAVE.replace("commit", "flush")),
     "reordered": (COMMIT, SAVE, "queue.send(order.id)\nsession.commit()"),
     "made conditional": (COMMIT, SAVE, f"if order.urgent:\n    {SAVE}"),
+    "error swallowed": (COMMIT, SAVE, "try:\n    session.commit()\nexcept Error:\n    pass"),
     "lock removed": ("Two workers race here.", "with lock:\n    count += 1", "count += 1"),
     "negated": ("Guests cannot pay.", "if guest:\n    return", "if not guest:\n    return"),
     "comparison": ("The limit is inclusive.", "ok = size <= limit", "ok = size < limit"),
@@ -67,6 +68,19 @@ HARMLESS = {
         "found = []\nfor i in range(1, size):\n    take(i - 1)",
     ),
     "condition spelt out": (COMMIT, "late and notify(order)", "if late:\n    notify(order)"),
+    "other library": ("They run in this order.", "sort.Strings(names)", "slices.Sort(names)"),
+    "path object": ("The caller moves it.", "to = os.path.join(a, b)", "to = Path(a) / b"),
+    "import dropped": (
+        "Django finds these.",
+        "from a import b\nfrom c import d",
+        "from c import d",
+    ),
+    "host in a URL": ("Works use it too.", 'return f"https://{HOST}/b"', 'return f"{BASE}/b"'),
+    "error handled": (
+        "Loads remote users.",
+        "load(name)",
+        "try:\n    load(name)\nexcept E:\n    fail()",
+    ),
     "next paragraph": (COMMIT, f"{SAVE}\n\nwait(0)", f"{SAVE}\n\nwait(5)"),
 }
 
@@ -124,6 +138,20 @@ def test_a_comment_on_a_short_function_is_about_its_body(head):
 def test_other_languages_and_trailing_comments(path, text, old, new):
     assert changes(path, text, text.replace(old, new))
     assert changes(path, text, f"\n\n{text}".replace("  ", "\t")) == []
+
+
+@pytest.mark.parametrize(
+    ("comment", "counts"),
+    [("Size is the default page size.", False), ("Size must fit in one packet.", True)],
+)
+def test_documentation_outlives_a_new_value_unless_it_demands_something(comment, counts):
+    texts = (f"package a\n// {comment}\nconst Size = {size}\n" for size in (10, 50))
+    assert bool(changes("a.go", *texts)) == counts
+
+
+def test_a_step_that_is_deleted_under_a_docstring_counts():
+    bodies = (SAVE, "queue.send(order.id)")
+    assert changes("a.py", *(f'def f():\n    """{COMMIT}"""\n{indented(b)}\n' for b in bodies))
 
 
 @pytest.mark.parametrize(("head", "counts"), [("async def", True), ("def", False)])

@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from contexts.errors import Conflict, Invalid
 from contexts.models import AuditEvent, Membership, Repository
+from ingestion.git import GitError, find_worktree
 from ingestion.models import Scan
 from ingestion.repositories import registry
 from ingestion.repositories.connect import connect_from_page, connect_repository
@@ -172,3 +173,14 @@ def test_a_mistyped_branch_is_forgotten_when_the_next_try_names_none(shop, from_
     assert "no branch named mian" in from_page(shop, branch="mian").scan.error
     again = from_page(shop)
     assert (again.branch, again.scanned_commit) == ("", shop.head)
+
+
+def test_a_bare_folder_that_is_named_is_read_where_git_refuses_to_find_one(
+    shop, connect, tmp_path, monkeypatch
+):
+    shop.git("clone", "--quiet", "--bare", ".", str(bare := tmp_path / "shop.git"))
+    (config := tmp_path / "gitconfig").write_text("[safe]\nbareRepository = explicit\n")
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(config))
+    assert scan_now(connect(bare)).commit == shop.head
+    with pytest.raises(GitError, match="bare repository"):
+        find_worktree(bare).git.run("remote")
