@@ -32,6 +32,12 @@ _LEXER_NAMES = {
     "cmakelists.txt": "cmake", ".tfvars": "terraform", ".prisma": "javascript", ".astro": "html",
     ".ex": "elixir", ".exs": "elixir", ".resource": "",
 }  # fmt: skip
+# A lexer is slow, and many files of these languages have no comment to find.
+_OPENERS = {
+    "elixir": re.compile(r"#(?!\{)"),
+    **dict.fromkeys(("kotlin", "swift", "scala"), re.compile(r"(?<!:)//|/\*")),
+    "html": re.compile(r"(?<!:)//|/\*|<!--"),
+}
 _ELIXIR_DOC = re.compile(
     r'^[ \t]*@(?:module|type)?doc +(?:~[sS])?("""(?s:.*?)"""|"[^\n]*")', re.MULTILINE
 )
@@ -51,7 +57,8 @@ def read_tokens(path: str, text: str) -> Outline:
     if file.suffix == ".astro":
         # Its front matter is a script.
         text = re.sub(r"(?s)\A(\s*)---(.*?\n)---", r"\1<script>\2</script>", text)
-    comments = join_runs(_locate(_comment_tokens(_lexer(name), text), text))
+    has_none = name in _OPENERS and not _OPENERS[name].search(text)
+    comments = () if has_none else join_runs(_locate(_comment_tokens(_lexer(name), text), text))
     if name == "elixir":
         comments = tuple(sorted([*comments, *_elixir_docs(text)], key=lambda c: c.start))
     return Outline(name, comments, tuple(indented_symbols(name, text, comments)))
