@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from ingestion.miners.blocks import MIN_WORDS, split_block
 from ingestion.miners.files import place_traits
+from ingestion.miners.line_breaks import is_code
 from ingestion.miners.prose import paragraphs, word_count
 from ingestion.miners.ranking.passages import Origin, Passage
 from ingestion.syntax import Comment, Outline, Symbol
@@ -35,7 +36,11 @@ def comment_passages(path: str, text: str, outline: Outline) -> Iterator[Passage
             symbol = None  # A file's opening remarks are not about the constant that follows.
         code = _code_line(comment, lines)
         origin = _origin(comment, outline)
-        traits = (*place, *_traits(comment, symbol, code))
+        traits = (
+            *place,
+            *_traits(comment, symbol, code, outline.language),
+            *_layout(comment, lines),
+        )
         for part in split_block(paragraphs(written), whole=origin != Origin.DOCSTRING):
             yield Passage(
                 origin,
@@ -66,7 +71,7 @@ def _code_line(comment: Comment, lines: list[str]) -> str:
     return next((line for line in following if line), "")
 
 
-def _traits(comment: Comment, symbol: Symbol | None, code: str) -> Iterator[str]:
+def _traits(comment: Comment, symbol: Symbol | None, code: str, language: str) -> Iterator[str]:
     if comment.is_trailing:
         yield "trailing"
     if symbol is None:
@@ -77,7 +82,8 @@ def _traits(comment: Comment, symbol: Symbol | None, code: str) -> Iterator[str]
             yield "opens_with_name"
         if symbol.end - symbol.start < 2:
             yield "above_value"
-    elif comment.is_doc:
+    # Elsewhere, a doc comment inside a definition is about a local one.
+    elif comment.is_doc and language in ("python", "elixir"):
         yield "in_definition"
     else:
         yield "in_body"
@@ -85,3 +91,10 @@ def _traits(comment: Comment, symbol: Symbol | None, code: str) -> Iterator[str]
         yield "private"
     if code.startswith(("#", "//", "/*")) and not code.startswith(("#[", "#if", "#def", "#inc")):
         yield "above_comment"
+
+
+def _layout(comment: Comment, lines: list[str]) -> Iterator[str]:
+    if not (comment.is_trailing or "".join(lines[comment.end : comment.end + 1]).strip()):
+        yield "stands_apart"
+    if any(is_code(line.strip()) for line in comment.text.split("\n")):
+        yield "beside_dead_code"

@@ -21,7 +21,8 @@ def doc_passages(path: str, text: str) -> Iterator[Passage]:
     lines = _FRONT_MATTER.sub(lambda found: "\n" * found[0].count("\n"), text).split("\n")
     place = place_traits(path)
     is_guide = bool(_GUIDE.search(path.rpartition("/")[2])) and "in_changelog" not in place
-    for paragraph in paragraphs(lines):
+    # In markup, a line break is only a space.
+    for paragraph in paragraphs(lines, " ".join):
         if word_count(paragraph.text) < MIN_WORDS or paragraph.text.startswith(("<", "[!", "![")):
             continue
         heading = ": ".join(filter(None, (paragraph.heading, paragraph.lead)))

@@ -14,7 +14,7 @@ from proposals.candidate import Candidate
 
 # A banner is seen by whoever opens its file. Only at the source is it news.
 _SCORE_WITH_SOURCE = 0.7
-_SCORE_ALONE = 0.4
+_SCORE_ALONE = 0.3
 _MAX_GROUPS = 5
 _MAX_LISTED = 5
 _BANNER_LINES = 12
@@ -79,7 +79,9 @@ def _candidate(code: Code, digest: str, banners: list[Evidence]) -> Candidate:
         origin = first_few([f"`{path}`" for path in sources], 2)
         summary = f"Regenerate {listed} after changing {origin}, and never edit the output by hand"
     else:
-        summary = f"Do not edit {listed} by hand: it is generated"
+        summary = (
+            f"Do not edit {listed} by hand: {'it is' if len(scope) == 1 else 'they are'} generated"
+        )
     if len(summary) > MAX_SUMMARY:
         name = posixpath.basename(outputs[0])
         summary = f"`{name}` and its like are generated: change their source, and regenerate them"
@@ -96,16 +98,18 @@ def _candidate(code: Code, digest: str, banners: list[Evidence]) -> Candidate:
 
 
 def _sources(code: Code, banner: Evidence) -> list[str]:
-    """The files that a banner names, or that run its generator."""
+    """The files that a banner names, or else that its `go:generate` line names or stands in."""
     path, quote = banner.path or "", banner.quote or ""
     named = [name for name in code.named_files(quote, path) if name in code.paths]
     if named or not path.endswith(".go"):
         return named
     words = set(re.findall(r"[\w-]{3,}", quote)) - {"com", "github"}
     return [
-        sibling
+        source
         for sibling, text in code.snapshot.read_texts(code.siblings(path))
-        if any(words & {*re.findall(r"[\w-]+", line)} for line in _GO_GENERATE.findall(text))
+        for line in _GO_GENERATE.findall(text)
+        if words & {*re.findall(r"[\w-]+", line)}
+        for source in [name for name in code.named_files(line, path) if "." in name] or [sibling]
     ]
 
 

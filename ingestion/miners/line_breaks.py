@@ -45,19 +45,18 @@ _CONTINUES = words(
 
 def unwrapped(lines: list[str]) -> str:
     """A line break stays where a sentence seems to start though the last one has no stop."""
-    width = _width(lines)
-    has_stops = any(line[-1] == "." or ". " in line for line in lines)
+    width = _width(lines) if len(lines) > 1 else 0
     pieces = lines[:1]
     for before, line in pairwise(lines):
-        pieces += ["\n" if _is_new_remark(before, line, width, has_stops) else " ", line]
+        pieces += ["\n" if _is_new_remark(before, line, width) else " ", line]
     return "".join(pieces)
 
 
 def _width(lines: list[str]) -> int:
-    return max((len(line) for line in lines if "://" not in line), default=0)
+    return max((len(line) for line in lines if "://" not in line and not is_code(line)), default=0)
 
 
-def _is_new_remark(before: str, line: str, width: int, has_stops: bool) -> bool:
+def _is_new_remark(before: str, line: str, width: int) -> bool:
     first, last = line.partition(" ")[0], before.rpartition(" ")[2]
     follows_code = is_code(before) and (before[-1] in "){};" or not line[0].islower())
     if (follows_code or is_code(line)) and not is_unfinished(before):
@@ -76,13 +75,8 @@ def _is_new_remark(before: str, line: str, width: int, has_stops: bool) -> bool:
         return True
     if first in _CONTINUES or first[0] in "(-—0123456789":
         return False
-    return (
-        len(before) + len(first) + 20 < min(width, _USUAL_WIDTH)
-        or (not has_stops and first.isalpha() and first.istitle())
-        or (first.isalpha() and first[0].isupper() and len(before) + len(first) + 10 < width)
-        or "://" in last
-        or bool(_LOWER_OPENING.match(line))
-    )
+    is_short = not first[0].islower() and len(before) + len(first) + 10 < min(width, _USUAL_WIDTH)
+    return is_short or "://" in last or bool(_LOWER_OPENING.match(line))
 
 
 def _runs_on(line: str) -> bool:
@@ -103,7 +97,7 @@ def doubtful_joins(written: str) -> Iterator[str]:
         width = _width(lines)
         for before, line in pairwise(lines):
             first = line.partition(" ")[0]
-            if before[-1] in ".!?" or _runs_on(before) or not first[0].isalpha():
+            if before[-1] in ".!?" or _runs_on(before) or not first[0].isalnum():
                 continue
             is_early = len(before) + len(first) < width
             if first in _CONTINUES:

@@ -7,8 +7,10 @@ import posixpath
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import combinations
 
+from contexts.content import shorten
 from contexts.values import MAX_SUMMARY, Content, Evidence, Kind, Source, fingerprint
 from ingestion.git import Commit
 from ingestion.miners.code import Code
@@ -26,6 +28,10 @@ MIN_SHARE = 0.8
 MIN_RETURN = 0.4
 MAX_FOLLOWERS = 5
 MAX_SETS = 10
+# No file shows what changes with it, so a coupling scores as news does.
+_COUPLING_SCORE = 0.9
+# A repository's sets are often one habit, seen for each of its models.
+_NEXT_SET_DISCOUNT = 0.9
 
 RECENT_MESSAGES = 200
 MIN_MESSAGES = 20
@@ -136,6 +142,7 @@ def _coupled_files(code: Code, commits: Sequence[Commit]) -> list[Candidate]:
             and len(paths) - 1 <= MAX_FOLLOWERS
             and len({posixpath.dirname(path) for path in paths}) > 1
             and len(shared) >= MIN_TOGETHER
+            and not _are_manifests(paths)
             # They still change together, and do not merely have a past in common.
             and shared[0] in edits[leader][:2]
             and not is_generated(leader, code.snapshot.text(leader) or "")
@@ -143,7 +150,14 @@ def _coupled_files(code: Code, commits: Sequence[Commit]) -> list[Candidate]:
             taken.update(paths)
             names = [[path, *earlier.get(path, ())] for path in paths]
             found.append(_coupling(names, [commits[n] for n in shared], len(edits[leader])))
-    return sorted(found, key=lambda candidate: -candidate.score)[:MAX_SETS]
+    best = sorted(found, key=lambda candidate: -candidate.score)[:MAX_SETS]
+    return [replace(c, score=c.score * _NEXT_SET_DISCOUNT**rank) for rank, c in enumerate(best)]
+
+
+def _are_manifests(paths: list[str]) -> bool:
+    """The packages of one workspace get their versions together."""
+    names = {posixpath.basename(path) for path in paths}
+    return len(names) == 1 and "in_dependencies" in place_traits(paths[0])
 
 
 def _can_be_coupled(path: str, code: Code) -> bool:
@@ -154,16 +168,21 @@ def _can_be_coupled(path: str, code: Code) -> bool:
 
 def _coupling(names: list[list[str]], shared: list[Commit], total: int) -> Candidate:
     paths = [path for path, *_ in names]
-    leader, *others = (f"`{path}`" for path in paths)
-    listed = " and ".join(filter(None, (", ".join(others[:-1]), others[-1])))
-    for named in (listed, f"{others[0]} and {len(others) - 1} more"):
-        summary = f"A change to {leader} nearly always comes with a change to {named}."
+    # Too long in full, the paths lose their outer folders. The why has them whole.
+    for depth in (0, 3, 2):
+        leader, *others = ("/".join(path.split("/")[-depth:]) for path in paths)
+        summary = f"A change to `{leader}` nearly always comes with a change to {_listed(others)}."
         if len(summary) <= MAX_SUMMARY:
             break
+    else:
+        summary = (
+            f"A change to `{leader}` nearly always comes with changes to {len(others)} other files."
+        )
     content = Content(
         Kind.CONVENTION,
-        summary,
-        f"{len(shared)} of the {total} commits that edited {leader} also edited {listed}.",
+        shorten(summary, MAX_SUMMARY),
+        f"{len(shared)} of the {total} commits that edited `{paths[0]}` also edited "
+        f"{_listed(paths[1:])}.",
         scope_paths=tuple(paths),
         evidence=_cite(shared),
     )
@@ -175,4 +194,9 @@ def _coupling(names: list[list[str]], shared: list[Commit], total: int) -> Candi
         for one in first
         for other in second
     }
-    return Candidate(content, tuple(sorted(digests)), 0.65 * len(shared) / (total + 3))
+    return Candidate(content, tuple(sorted(digests)), _COUPLING_SCORE * len(shared) / (total + 3))
+
+
+def _listed(paths: list[str]) -> str:
+    *first, last = (f"`{path}`" for path in paths)
+    return f"{', '.join(first)} and {last}" if first else last

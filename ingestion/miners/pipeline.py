@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterable
 from itertools import chain
 
+from contexts.values import Source
 from ingestion.git import Commit, Snapshot
 from ingestion.miners.candidates import candidates
 from ingestion.miners.code import Code
@@ -38,5 +39,16 @@ def mine(
     found += mine_generated(code, paths)
     if paths is None:
         # A pattern shows only in the whole of history.
-        found += mine_patterns(code, history)
+        patterns = mine_patterns(code, history)
+        found += [pattern for pattern in patterns if not _is_stated(pattern, found)]
     return sorted([*found, *written], key=lambda candidate: -candidate.score)
+
+
+def _is_stated(pattern: Candidate, others: list[Candidate]) -> bool:
+    """A comment already ties these files together, and says how."""
+    paths = set(pattern.content.scope_paths)
+    stated = (c.content for c in others if c.score >= pattern.score)
+    return bool(paths) and any(
+        paths <= {*content.scope_paths} and content.evidence[0].source == Source.COMMENT
+        for content in stated
+    )

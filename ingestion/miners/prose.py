@@ -1,7 +1,7 @@
 """Paragraphs and sentences, alike in comments, commit messages, Markdown and reStructuredText."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import takewhile
 
@@ -14,6 +14,7 @@ _MAX_LENGTH = 2_000
 _BULLET = re.compile(r"(?:[-*+•]|\d{1,2}[.)]|#\.)\s+(?:\[[ x]\]\s+)?")
 _TAG = re.compile(
     r"[@\\](?:param|returns?|throws?|exception|raise|since|author|see|example|deprecated|type)\b"
+    r"|@(?:private|public|override)$"
     r"|:(?:param|type|returns?|rtype|raises?|keyword|arg)\b|<(?:param|returns|exception)\b"
     r"|(?:Args|Arguments|Parameters|Returns|Raises|Yields|Examples?):$"
 )
@@ -26,7 +27,7 @@ _PRAGMA = re.compile(
 )
 _LINK_DEFINITION = re.compile(r"\[[^\]]+\]:? \S+$")
 _RULE = re.compile(r"([-=~^*#_/+`\"'])\1{2,}")
-_HEADING = re.compile(r"(?:#{1,6}|={1,5})\s+(.+)")
+_HEADING = re.compile(r"(?:#{1,6}|={1,5})\s+(.+?)(?: #+)?")
 _ADMONITION = re.compile(
     r"\.\. (?:note|warning|important|caution|attention|danger|tip|hint)::\s*"
     r"|(?:!!!|:::).*|\[![A-Z]+\]"
@@ -38,6 +39,9 @@ _CODE_LINE = re.compile(
 _IDEOGRAPH = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]")
 _SENTENCE_END = re.compile(r"`[^`\n]*`|([.!?][\"')]?\s+|[。！？]|\n)")
 _ENUMERATOR = re.compile(r"(?<![\w.])[1-5]\. [a-z]")
+
+# Makes one text of a paragraph's lines.
+Join = Callable[[list[str]], str]
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,11 +58,11 @@ class Paragraph:
     lead: str = ""
 
 
-def paragraphs(lines: list[str]) -> list[Paragraph]:
+def paragraphs(lines: list[str], join: Join = unwrapped) -> list[Paragraph]:
     """Each paragraph or list item as one line of prose. Code samples and tables are left out."""
     found: list[Paragraph] = []
     lists_reasons, lead = False, ""
-    for paragraph in _laid_out(lines):
+    for paragraph in _laid_out(lines, join):
         lead = lead if found and found[-1].heading == paragraph.heading else ""
         if lists_reasons and paragraph.is_item and paragraph.last - found[-1].first < _MAX_LINES:
             text = f"{found[-1].text}\n{paragraph.text}"[:_MAX_LENGTH]
@@ -74,7 +78,7 @@ def paragraphs(lines: list[str]) -> list[Paragraph]:
     return found
 
 
-def _laid_out(lines: list[str]) -> Iterator[Paragraph]:
+def _laid_out(lines: list[str], join: Join) -> Iterator[Paragraph]:
     # The headings above, each by the way it is marked, which stands for its level.
     above: dict[str, str] = {}
     held: list[str] = []
@@ -86,7 +90,7 @@ def _laid_out(lines: list[str]) -> Iterator[Paragraph]:
             line = ""
         title = None if held and line[:2] != "##" else _HEADING.fullmatch(line)
         if held and (not line or title or _starts_paragraph(line)):
-            if paragraph := _paragraph(held[:_MAX_LINES], first, _heading(above)):
+            if paragraph := _paragraph(held[:_MAX_LINES], first, _heading(above), join):
                 yield paragraph
             held = []
         if title:
@@ -147,12 +151,12 @@ def _starts_paragraph(line: str) -> bool:
     return bool(_BULLET.match(line) or _TAG.match(line) or _MARKER.match(line))
 
 
-def _paragraph(lines: list[str], first: int, heading: str) -> Paragraph | None:
+def _paragraph(lines: list[str], first: int, heading: str, join: Join) -> Paragraph | None:
     if sum(bool(_CODE_LINE.search(line, 0, 200)) for line in lines) * 2 > len(lines) and (
         len(lines) > 1 or len(re.findall(r" [a-z]{2,}(?= [a-z])", lines[0])) < 4
     ):
         return None
-    text = unwrapped(lines)
+    text = join(lines)
     bullet = _BULLET.match(text)
     text = text[bullet.end() if bullet else 0 : _MAX_LENGTH]
     last = first + len(lines) - 1

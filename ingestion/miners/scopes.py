@@ -25,7 +25,8 @@ _BINDS = re.compile(
 # What follows is a place to read more, or where the code came from.
 _CITES = re.compile(r"\b(?:see|cf|e\.g|like|(?:copied|taken|adapted) from|based on)\b.{0,80}", re.I)
 _TELLS_CALLERS = re.compile(
-    r"\bcallers?(?:'s)? (?:[^\s.;]+ ){0,4}(?:must|should|needs?|ha(?:s|ve) to|expected|responsib)"
+    r"\bcallers?(?:'s)? (?!who |that )(?:[^\s.;]+ ){0,4}"
+    r"(?:must|should|needs?|ha(?:s|ve) to|expected|responsib)"
     r"|\b(?:must|should|has to|needs to) (?:(?:not|never|only|always) )?be (?:called|used|run)\b"
     r"(?! instead| because)|\b(?:before|without) (?:also )?calling (?:this|it)\b"
     r"|(?:^|[.:;,\n] ?)(?:(?:do not|don't|never|always|only) )?(?:use|call|prefer) this\b"
@@ -96,16 +97,16 @@ def _files_of_its_sort(passage: Passage, code: Code) -> str:
         for name in spelt_names(" ".join(passage.text[use.end() :].split()[:2]))
         if name in below and name not in own
     ]
-    siblings = code.siblings(passage.path) if names else []
-    if len(siblings) > _MAX_SIBLINGS:
+    # Nobody edits a migration again, so how it is written can only matter to the next one.
+    is_on_method = bool(names or cues(passage.text) & {"intent", "platform"})
+    is_for_next = "in_migration" in passage.traits and is_on_method
+    siblings = code.siblings(passage.path) if names or is_for_next else []
+    if len(siblings) > _MAX_SIBLINGS and not is_for_next:
         return ""
-    texts = [text for _, text in code.snapshot.read_texts(siblings)]
+    texts = [] if is_for_next else [text for _, text in code.snapshot.read_texts(siblings)]
     needed = max(_MIN_SIBLINGS, _MIN_SIBLING_SHARE * len(siblings))
-    # Nobody edits a migration again, so its remarks can only be for the next one.
     is_shared = any(sum(name in text for text in texts) >= needed for name in names)
-    return (
-        f"{folder}/*{suffix}" if is_shared or (texts and "in_migration" in passage.traits) else ""
-    )
+    return f"{folder}/*{suffix}" if is_shared or (siblings and is_for_next) else ""
 
 
 def _named(text: str, near: str, code: Code) -> tuple[list[str], list[str]]:

@@ -1,5 +1,6 @@
 """What is left of a commit today: its scope, and whether it still holds."""
 
+import posixpath
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable
@@ -10,7 +11,7 @@ from itertools import count
 from contexts.values import fingerprint
 from ingestion.git import Change
 from ingestion.git.runner import decode_text
-from ingestion.miners.code import Code, is_source
+from ingestion.miners.code import Code, is_source, spelt_names
 from ingestion.miners.commits import commit_passages
 from ingestion.miners.files import is_example, place_traits
 from ingestion.miners.ranking.passages import Message, Origin, Passage
@@ -22,6 +23,7 @@ _SYMBOLS_IN_SCOPE = 3
 _MIN_LINE_LENGTH = 10
 _MIN_SURVIVAL = 0.3
 _NAME = re.compile(r"[A-Za-z_]\w{2,}")
+_WORD = re.compile(r"[A-Za-z][a-z]{3,}")
 _COMMENT_MARKS = ("#", "//", "/*", "*")
 
 
@@ -32,8 +34,15 @@ def is_rewritten(code: Code, commit: str, digests: Collection[str]) -> bool:
     passages = [passage for passage in found if fingerprint(passage.text) in digests]
     if not passages:
         return False
-    survival = Survival(code, code.snapshot.changes_since(commit))
+    # Finding renames is slow, and tells nothing while all of its files are there.
+    touched = {change.path for p in passages if p.commit for change in p.commit.changes}
+    are_there = all(path in code.snapshot.files for path in touched)
+    survival = Survival(code, () if are_there else code.snapshot.changes_since(commit))
     return not any(map(survival.trace, passages))
+
+
+def _words(text: str) -> set[str]:
+    return {word[:6].lower() for word in _WORD.findall(text)}
 
 
 def _distinctive(lines: set[str]) -> set[str]:
@@ -68,15 +77,19 @@ class Survival:
     def trace(self, passage: Passage) -> Passage | None:
         """The passage, scoped to the lines that its commit left; None if too few remain."""
         assert passage.commit
+        said = _words(f"{passage.heading} {passage.text}")
         changes = self._changes(passage.commit)
+        changes.sort(key=lambda change: said.isdisjoint(_words(posixpath.basename(change[0]))))
         written = back = removed_in_all = 0
         is_redone = False
         alive: dict[str, list[int]] = {}
+        relevance: dict[str, int] = {}
         for path, change in changes[:_FILES_COMPARED]:
             before, after = self._lines_of(change.old_blob), self._lines_of(change.blob)
             added, removed = _distinctive(after - before), _distinctive(before - after)
             today = dict(zip(map(str.strip, self._code.lines(path)), count(1)))
             alive[path] = sorted(today[line] for line in added if line in today)
+            relevance[path] = len(said & _words(" ".join([path, *(added & today.keys())])))
             written += len(added)
             removed_in_all += len(removed)
             back += sum(line in today for line in removed)
@@ -97,7 +110,9 @@ class Survival:
         if not stands:
             return None
         traits = passage.traits if written else (*passage.traits, "only_removes")
-        return self._scoped(replace(passage, survival=survival, traits=traits), alive)
+        # First the file that shares most words with the message.
+        paths = sorted(alive, key=lambda path: (-relevance[path], -len(alive[path])))
+        return self._scoped(replace(passage, survival=survival, traits=traits), paths, alive)
 
     def _in_folders(self, revert: Passage, commit: Message) -> Passage | None:
         """An attempt that only added files concerns the folders that held them."""
@@ -110,16 +125,17 @@ class Survival:
         kept = tuple(folder for folder in folders if folder in self._code.folders)
         return replace(revert, paths=kept) if kept else None
 
-    def _scoped(self, passage: Passage, alive: dict[str, list[int]]) -> Passage:
-        paths = sorted(alive, key=lambda path: -len(alive[path]))
+    def _scoped(self, passage: Passage, paths: list[str], alive: dict[str, list[int]]) -> Passage:
         if passage.origin == Origin.COMMIT:
             paths = ([path for path in paths if alive[path]] or paths)[:_FILES_IN_SCOPE]
         if not paths:
             return passage
         holders: Counter[str] = Counter()
         for path in paths:
-            outline = self._code.outline(path)
-            found = (outline.enclosing(line, line) for line in alive[path][:60])
+            outline, lines = self._code.outline(path), self._code.lines(path)
+            # A line that the file has twice may be another definition's.
+            own = (line for line in alive[path][:60] if lines.count(lines[line - 1]) == 1)
+            found = (outline.enclosing(line, line) for line in own)
             holders.update(symbol.name for symbol in found if symbol)
         lines = self._code.lines(paths[0])
         traits = [*passage.traits, *place_traits(paths[0])]
@@ -127,6 +143,9 @@ class Survival:
             traits.append("adds_comment")
         if sum(map(len, alive.values())) > 30:
             traits.append("large_change")
+        if names := spelt_names(passage.heading):
+            text = "\n".join(line for path in paths for line in (path, *self._code.lines(path)))
+            traits.append("names_present" if all(n in text for n in names) else "names_absent")
         narrow = len(holders) <= 2 * _SYMBOLS_IN_SCOPE
         return replace(
             passage,

@@ -16,9 +16,6 @@ from ingestion.miners.shortlist import shortlist
 from ingestion.miners.survival import Survival
 from proposals.candidate import Candidate
 
-# Review is mostly talk of the moment, so only what looks promising is kept.
-_MIN_SCORE = 0.1
-
 
 class Remark(NamedTuple):
     """A trusted person's own words, with quotations and code samples blanked."""
@@ -88,8 +85,7 @@ def _linked_candidates(code: Code, passage: Passage, url: str) -> Iterator[Candi
     """Worded and scored as any passage is, with the link for its evidence."""
     evidence = Evidence(Source.REVIEW, passage.path or None, quote=passage.quote, url=url)
     for found in candidates(code, [[passage]]):
-        if found.score >= _MIN_SCORE:
-            # A thread's line numbers are those of an older commit.
-            excerpt = found.excerpt if passage.commit else None
-            content = replace(found.content, evidence=(evidence,))
-            yield replace(found, content=content, excerpt=excerpt)
+        # A thread's line numbers are those of an older commit.
+        excerpt = found.excerpt if passage.commit else None
+        content = replace(found.content, evidence=(evidence,))
+        yield replace(found, content=content, excerpt=excerpt)

@@ -18,10 +18,10 @@ from training.ranker.fitting import Row, fit, unseen_models
 # The share of reviewers taken to approve a passage labelled reject, marginal or approve.
 _APPROVED = (0.0, 0.35, 1.0)
 # The share of those who would still approve it if they had to rewrite its summary.
-_DESPITE_REWRITING = 0.4
+_DESPITE_REWRITING = 0.3
 # A passage that was labelled without its summary counts less, and is usable unless it is flawed.
 _UNWORDED_WEIGHT = 0.4
-_STRENGTHS = {"screen": 0.2, "worth": 0.2, "key_sentence": 0.3, "approval": 0.3, "news": 1.0}
+_STRENGTHS = {"screen": 0.2, "worth": 0.2, "key_sentence": 0.3, "approval": 0.15, "news": 1.0}
 
 
 def train(examples: list[Example]) -> dict[str, Model]:
@@ -74,8 +74,8 @@ def _judged_statement(
     """None if the wording code no longer gives the summary that was judged."""
     if not verdict or passage.origin == Origin.REVERT:
         return statement_of(passage, key_sentence)
-    options = statements(passage, key_sentence)
-    return next((s for s in options if digest(s.sentence) == verdict.summary), None)
+    options = [statement_of(passage, key_sentence), *statements(passage, key_sentence)]
+    return next((s for s in options if s and digest(s.sentence) == verdict.summary), None)
 
 
 def _sentence_rows(example: Example) -> list[Row]:

@@ -88,13 +88,17 @@ def states_rule(words: list[str], named: set[str]) -> bool:
     return is_order or bool(named & {"prohibition", "obligation", "contrast"})
 
 
+def proper_names(text: str) -> float:
+    """Names of browsers, vendors and libraries suggest a limit set by someone else."""
+    return math.log1p(len(set(_PROPER_NAME.findall(text))))
+
+
 def context_features(passage: Passage, repeats: int) -> Features:
     """Adds the code beside a passage, its heading, and what history says of it."""
     features = text_features(passage)
     values = features.values
     family = FAMILY[passage.origin]
-    # Names of browsers, vendors and libraries suggest a limit set by someone else.
-    values["proper_names"] = math.log1p(len(set(_PROPER_NAME.findall(passage.text))))
+    values["proper_names"] = proper_names(passage.text)
     values["repeats"] = math.log(min(repeats, 6))
     if passage.commit:
         values["survival"] = passage.survival - 0.7

@@ -8,28 +8,35 @@ from ingestion.miners.wording.tidy import plain
 
 _MAX_NAME = 60
 _NONDESCRIPT = re.compile(r"(index|main|mod|lib|base|utils?|__init__|models|views|config|types)\.")
+_QUESTION = re.compile(r"(?:^|(?<=> ))(?:Can|Do|How|Is) (?:(?!n[o']t|avoid)[^>:?])*\?")
 _PIN = re.compile(r"""["']?([\w.\[\]-]{2,30} ?(?:[<>]=?|[=~!]=) ?\d[\w.*,<=>!]{0,20})""")
 
 
-def label(sentence: str, passage: Passage, *, with_code: bool = False) -> str:
-    """Empty, or ending in a colon. `with_code` adds the line that a comment stands on."""
+def labels(sentence: str, passage: Passage, *, with_code: bool) -> list[str]:
+    """Fullest first, each empty or ending in a colon. `with_code` adds a comment's line of code."""
     if passage.origin == Origin.DOC:
-        # A heading or lead-in may hold the "not", so it is never left out.
-        return f"{heading}: " if (heading := plain(passage.heading).strip(" :#")) else ""
+        # A heading or lead-in may hold the "not", so only a question that has none is left out.
+        heading = _QUESTION.sub("", plain(passage.heading)).strip(" :#>")
+        return [f"{heading}: " if heading else ""]
     place = _place(passage)
     if "in_dependencies" in passage.traits and (pin := _PIN.match(passage.code)):
-        return f"`{pin[1]}` in {place}: "
-    if with_code and (code := code_pointed_at(passage)):
-        return f"{place}, at `{code}`: "
+        return [f"`{pin[1]}` in {place}: "]
     name = place.strip("`").rpartition(".")[2] if place.startswith("`") else place
     is_code = "_" in name or name[1:] != name[1:].lower() or f"`{name}" in sentence
     is_named = (is_code and name in sentence) or sentence.startswith(f"{name} ")
-    return "" if is_named or place in sentence else f"{place}: "
+    short = f"`{name}`" if place.startswith("`") else place
+    found = [""] if is_named or place in sentence else [f"{place}: ", f"{short}: "]
+    code = code_pointed_at(passage) if with_code else ""
+    return [f"{place}, at `{code}`: ", f"{short}, at `{code}`: ", *found] if code else found
 
 
 def code_pointed_at(passage: Passage) -> str:
-    """The line under a comment, if it is short and whole."""
+    """The line under a comment if it is short and whole, or else the call that it opens."""
     code = passage.code.rstrip(" ,;:{")
+    if (len(code) > _MAX_NAME or code.count("(") != code.count(")")) and re.match(
+        r"[^(]*\w\(", code
+    ):
+        code = f"{code.partition('(')[0]}(…)"
     is_whole = code.count("(") == code.count(")") and code.count("[") == code.count("]")
     is_telling = len(code) > 6 or code.endswith("()")
     is_shown = is_whole and is_telling and len(code) <= _MAX_NAME and "`" not in code
@@ -37,7 +44,7 @@ def code_pointed_at(passage: Passage) -> str:
 
 
 def _place(passage: Passage) -> str:
-    if passage.symbols and (not passage.commit or len(passage.symbols) == 1):
+    if passage.symbols and (not passage.commit or len(passage.symbols) == len(passage.paths) == 1):
         name = passage.symbols[0]
         return f"`{name if len(name) <= _MAX_NAME else name.rpartition('.')[2][:_MAX_NAME]}`"
     *folders, name = "".join(passage.paths[:1]).split("/")

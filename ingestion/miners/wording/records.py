@@ -9,11 +9,11 @@ from ingestion.miners.kinds import kind_of
 from ingestion.miners.line_breaks import is_unfinished
 from ingestion.miners.prose import sentences, word_count
 from ingestion.miners.ranking.passages import Origin, Passage
-from ingestion.miners.wording.statements import whole_clause, why_of
+from ingestion.miners.wording.fitting import whole_clause, why_of
 from ingestion.miners.wording.tidy import bare, bare_subject, capitalized, plain
 
-# "Revert to X" names what stays, not what was tried.
-_NO_ATTEMPT = re.compile(r"(?:back )?to\b|Merge ")
+# "Revert to X" and "Revert Y back to X" name what stays, not what was tried.
+_NO_ATTEMPT = re.compile(r"to\b|(?:.* )?back to\b|Merge ")
 _TRAILER_KINDS = {"decided": Kind.DECISION, "rejected": Kind.DECISION, "directive": Kind.CONVENTION}
 _BECAUSE = re.compile(r"(?!(?:if|when)\b[^,]*because)([^`(]+?),? because (?!of\b)(.+)", re.I)
 _MIN_CLAIM_WORDS = 4
@@ -46,7 +46,8 @@ def stated_wording(text: str, kind: Kind | None = None) -> tuple[Kind, str, str]
 def revert_wording(passage: Passage) -> tuple[str, str]:
     """Its summary and why."""
     tried = bare_subject(passage.reverted_subject)
-    if _NO_ATTEMPT.match(tried) or word_count(tried) < 2:
+    is_own_words = tried in passage.heading and not re.search(r'["“\':]', passage.heading)
+    if is_own_words or _NO_ATTEMPT.match(tried) or word_count(tried) < 2:
         summary = _fitted(capitalized(bare(passage.heading)), MAX_SUMMARY)
     else:
         summary = f'"{_fitted(tried, MAX_SUMMARY - 30)}" was tried and reverted'

@@ -1,10 +1,8 @@
 """Choosing the sentence that states a passage's fact. It is quoted whole, never reworded."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from contexts.content import shorten
 from contexts.values import MAX_SUMMARY
 from ingestion.miners.line_breaks import doubtful_joins, is_code, is_unfinished
 from ingestion.miners.prose import word_count
@@ -13,55 +11,31 @@ from ingestion.miners.ranking.features import states_rule
 from ingestion.miners.ranking.model import Model
 from ingestion.miners.ranking.passages import Origin, Passage
 from ingestion.miners.scopes import binds_others, tells_callers
+from ingestion.miners.wording.fitting import (
+    CONDITION,
+    MIN_CLAUSE_WORDS,
+    is_prose,
+    whole_clause,
+    why_of,
+)
 from ingestion.miners.wording.key_sentence import sentence_features, sentences_of
-from ingestion.miners.wording.labels import code_pointed_at, label
-from ingestion.miners.wording.tidy import bare, bare_subject, capitalized, without_marker
+from ingestion.miners.wording.labels import code_pointed_at, labels
+from ingestion.miners.wording.pointers import (
+    MAY_LACK_SUBJECT,
+    OF_DEFINITION,
+    PARTICIPLE,
+    POINTS_AT_SEVERAL,
+    REFERS_ON,
+    needs_subject,
+    refers_back,
+)
+from ingestion.miners.wording.tidy import bare, bare_subject, capitalized
 
-_MAX_WHY = 700
 _MIN_WORDS = 4
-_MIN_CLAUSE_WORDS = 7
 # How much less a sentence is wanted for each of its flaws.
 _FLAW_DISCOUNT = 0.25
-_POINTS = re.compile(
-    r"(?:[^\s`]+ ){0,4}?(?:this|these|those|they|them|their|"
-    r"its?(?!(?:'s| is| was) (?!used)\w+ (?:to|that)\b))\b",
-    re.IGNORECASE,
-)
-# One line of code cannot be "these".
-_POINTS_AT_SEVERAL = re.compile(r"(?:\S+ ){0,4}?th[eo]se\b", re.IGNORECASE)
-# It opens with its verb: "Must run first", "Needed for Safari", "Sent by the hook".
-_NO_SUBJECT = re.compile(
-    r"(?:must|should|needs|has to|needed|required|used)\b"
-    r"|(?:[a-z]+[^e]ed|sent|kept) (?:by|on|in|to|for|as|so|here|because|when)\b",
-    re.IGNORECASE,
-)
-# "Prevents overflow" and "Clients reconnect" look alike; naming the code harms neither.
-_MAY_LACK_SUBJECT = re.compile(r"[A-Z][a-z]+[^isu]s (?!(?:are|have|can|must|do|will|of)\b)")
-_CONTINUES = re.compile(
-    r"(?:that|otherwise|so|but|and|or|also|then|instead(?! of)|however|therefore|thus|hence|which"
-    r"|else|if (?:so|not)|for (?:example|instance)|e\.g|i\.e|in (?:that|particular|other)|such|both"
-    r"|as (?:such|a result)|similarly|additionally|same|because(?!.*,)|(?:\S+ ){0,4}the (?:above"
-    r"|former|latter|other|problem|issue|fix)|.*\b(?:th(?:at|is) (?:issue|case|way)|doing so)"
-    r"|\w+ that \w+ (?:in|for|to|instead))\b",
-    re.IGNORECASE,
-)
-_OF_DEFINITION = re.compile(r"(?:This|It) (?:must|should|function|method|class)\b")
-_REFERS_ON = re.compile(
-    r"\b(?:the following|as follows|below|above|like (?:so|this)|originally|previously)\b"
-    r"|\?(?: |$)",
-    re.IGNORECASE,
-)
-_CODE_MARKS = re.compile(r"[{}=<>|*#]|\.\.\.|: ")
-_ASIDES = re.compile(r" \((?!not |but |unless |except |only )(?:[^()]|\([^()]*\))*\)")
-_PROTECTED = re.compile(r"`[^`]*`|\((?:[^()]|\([^()]*\))*\)?|\"[^\"]*\"")
-# What follows one of these explains what came before, and cannot take it back.
-_EXPLANATION = re.compile(
-    r"(?:[;:]| [-—–]+)\s(?!but\b|unless\b|except\b|however\b|only\b|not\b|.* [-—–]+ )"
-    r"|, (?=(?:because|since|so|as|which|otherwise) )|(?<!\bis)(?<!\bnot)(?<!\bfor) (?=because )"
-)
+_CAUSES = frozenset({"because", "consequence", "so", "inability", "platform", "outsider"})
 _STORY = frozenset({"author", "past", "change"})
-_DASH = re.compile(r" [-—–]+ ")
-_CONDITION = re.compile(r"(?:if|when|since|because|while|although|even|as|unless|to)\b[^,]*$", re.I)
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,37 +53,45 @@ class Statement:
 
 def best_statement(passage: Passage, key_sentence: Model) -> Statement | None:
     best = max(statements(passage, key_sentence), key=_preference, default=None)
-    return _with_reason(best, passage) if best and "commit_subject" in best.traits else best
+    if best and "commit_subject" in best.traits:
+        return _with_reason(best, passage)
+    is_among_code = not {"in_body", "top_level"}.isdisjoint(passage.traits)
+    return _with_opening(best, passage) if best and is_among_code else best
+
+
+def _with_opening(reason: Statement, passage: Passage) -> Statement:
+    """Among code, a comment's first sentence tends to say what the second speaks of."""
+    found = sentences_of(passage)
+    if len(found) < 2 or reason.sentence != capitalized(bare(found[1])):
+        return reason
+    both = _statement(passage, found, 0, 2, reason.key_chance)
+    return both if both and not both.flaws else reason
 
 
 def _with_reason(subject: Statement, passage: Passage) -> Statement:
-    """A subject says what was done. A sentence of the body follows it, if one says why."""
-    if cues(subject.sentence) & REASONS:
-        return subject
+    """A subject says what was done. The body's first sentence follows it, if that says why."""
     _, *body = sentences_of(passage)
-    for index, written in enumerate(body):
-        reason = capitalized(bare(written))
-        summary, named = f"{subject.summary}. {reason}", cues(reason)
-        # Only straight after the subject is "this" the commit.
-        is_first = index == 0 and "later_paragraph" not in passage.traits
-        if (
-            named & (STRONG if is_first else REASONS)
-            and not named & _STORY
-            and (is_first or not _refers_back(reason))
-            and len(summary) <= MAX_SUMMARY
-            and word_count(reason) >= _MIN_CLAUSE_WORDS
-            and _is_prose(reason)
-            and not (written.endswith(":") or is_code(reason) or is_unfinished(reason))
-            and not (_REFERS_ON.search(reason) or _may_run_on(reason, passage))
-        ):
-            return replace(subject, summary=summary, why=why_of(body[:index] + body[index + 1 :]))
+    if not body or cues(subject.sentence) & REASONS or "later_paragraph" in passage.traits:
+        return subject
+    reason = capitalized(bare(body[0]))
+    summary, named = f"{subject.summary}. {reason}", cues(reason)
+    if (
+        named & _CAUSES
+        and not (named & _STORY or subject.sentence[1:] in reason)
+        and len(summary) <= MAX_SUMMARY
+        and word_count(reason) >= MIN_CLAUSE_WORDS
+        and is_prose(reason)
+        and not CONDITION.match(reason)
+        and not (reason[0].islower() or body[0].endswith(":") or is_unfinished(reason))
+        and not (is_code(reason) or REFERS_ON.search(reason) or _may_run_on(reason, passage))
+    ):
+        return replace(subject, summary=summary, why=why_of(body[1:]))
     return subject
 
 
 def _preference(statement: Statement) -> float:
     """A commit's subject is written to stand alone, and the sentences of its body are not."""
-    traits = statement.traits
-    flaws = len(statement.flaws) + ("describes" in traits) - ("commit_subject" in traits) / 2
+    flaws = len(statement.flaws) - ("commit_subject" in statement.traits) / 2
     return statement.key_chance * _FLAW_DISCOUNT**flaws
 
 
@@ -122,7 +104,7 @@ def statements(passage: Passage, key_sentence: Model) -> Iterator[Statement]:
         for first in range(index, max(index - 3, min(body, index) - 1), -1):
             if statement := _statement(passage, found, first, index + 1, chance):
                 yield statement
-            if not _refers_back(bare(found[first])):
+            if not refers_back(bare(found[first])):
                 break
 
 
@@ -137,41 +119,47 @@ def _statement(
     is_lead_in = found[end - 1].endswith(":")
     if is_lead_in and passage.origin == Origin.DOC:
         return None
-    refers_back = _refers_back(text)
     is_definition = not {"above_definition", "in_definition", "file_header"}.isdisjoint(
         passage.traits
     )
     # At the start of a comment, or after a definition's description, "this" is the code.
-    is_opening = first == 0 or (first == 1 and is_definition and bool(_OF_DEFINITION.match(text)))
-    is_on_code = is_opening and not passage.commit and passage.origin != Origin.DOC
-    points_at_code = is_on_code and _needs_subject(text)
-    may_lack_subject = is_on_code and bool(_MAY_LACK_SUBJECT.match(text))
-    wants_code = points_at_code or may_lack_subject
-    prefix = label(text, passage, with_code=wants_code and not is_definition)
-    if len(prefix + text) > MAX_SUMMARY and not points_at_code:
-        prefix = label(text, passage)
-    if len(prefix + text) > MAX_SUMMARY and passage.origin != Origin.DOC:
-        prefix = prefix if len(text) > MAX_SUMMARY or points_at_code else ""
+    is_opening = first == 0 or (first == 1 and is_definition and bool(OF_DEFINITION.match(text)))
+    is_comment = not passage.commit and passage.origin != Origin.DOC
+    is_on_code = is_opening and is_comment
+    points_at_code = is_on_code and needs_subject(text)
+    may_lack_subject = is_on_code and bool(MAY_LACK_SUBJECT.match(text))
+    # Neither a file's name nor an outer definition's says what such a comment speaks of.
+    is_placeless = not passage.symbols or passage.origin == Origin.DOCSTRING or " this " in text
+    is_on_line = is_comment and is_placeless and "stands_apart" not in passage.traits
+    wants_code = points_at_code or may_lack_subject or is_on_line
+    named = labels(text, passage, with_code=wants_code and not is_definition)
+    prefix = next((name for name in named if len(name + text) <= MAX_SUMMARY), named[-1])
     head = whole_clause(text, MAX_SUMMARY - len(prefix))
-    if head is None or (head != text and len(chosen) > 1) or not _is_prose(head):
+    is_unnamed = head is None and len(text) <= MAX_SUMMARY and passage.origin != Origin.DOC
+    if is_unnamed:
+        prefix, head = "", text
+    if head is None or (head != text and len(chosen) > 1) or not is_prose(head):
         return None
     shows_code = bool((code := code_pointed_at(passage)) and code in prefix)
     is_resolved = points_at_code and (
-        bool(prefix) if is_definition else shows_code and not _POINTS_AT_SEVERAL.match(text)
+        bool(prefix) if is_definition else shows_code and not POINTS_AT_SEVERAL.match(text)
     )
     said = cues(head)
     flaws = {
-        "refers_back": refers_back and not (is_resolved or is_subject),
-        "refers_on": bool(_REFERS_ON.search(head)) or is_lead_in,
-        "no_main_clause": bool(_CONDITION.match(head)) and word_count(head) < 12,
+        "refers_back": refers_back(text) and not (is_resolved or is_subject),
+        "refers_on": bool(REFERS_ON.search(head)) or is_lead_in,
+        "no_main_clause": bool(CONDITION.match(head)) and word_count(head) < 12,
         "tells_story": bool(said & (_STORY if passage.commit else {"author"})),
         "may_run_on": not is_subject and _may_run_on(head, passage),
-        "no_subject": may_lack_subject and not (passage.symbols or is_definition or shows_code),
+        "no_subject": (may_lack_subject and not (passage.symbols or is_definition or shows_code))
+        or (bool(PARTICIPLE.match(text)) and "above_value" not in passage.traits),
+        "unnamed": is_unnamed,
+        "half_of_list": "list_item" in passage.traits and _leans_on_list(found[first], passage),
         "leaves_out_point": not passage.commit and _leaves_out_point(head, passage),
+        "describes": is_definition and len(found) > 1 and _only_describes(head, passage, first),
     }
     traits = {
         "commit_subject": is_subject,
-        "describes": is_definition and _only_describes(head, passage, is_first=first == 0),
         "later_sentence": first > bool(passage.commit),
         "two_sentences": len(chosen) > 1,
         "shortened": head != text,
@@ -182,11 +170,20 @@ def _statement(
     return Statement(prefix + head, why_of(others), head, chance, _held(flaws), _held(traits))
 
 
-def _only_describes(sentence: str, passage: Passage, *, is_first: bool) -> bool:
+def _leans_on_list(sentence: str, passage: Passage) -> bool:
+    """An item of a doc's list stands alone only as a rule, its own or its lead-in's."""
+    if passage.origin != Origin.DOC or "prohibition" in cues(passage.heading):
+        return False
+    is_sentence = sentence[0].isupper() or sentence[0] == "`" or not sentence.isascii()
+    said = cues(sentence)
+    return not (is_sentence and (states_rule(tokens(sentence), said) or said & REASONS))
+
+
+def _only_describes(sentence: str, passage: Passage, position: int) -> bool:
     """It says what a definition is, and leaves the rule to another sentence."""
     if "reaches_callers" in passage.traits:
         return not tells_callers(sentence, passage)
-    return is_first and not cues(sentence) & STRONG
+    return position == 0 and not cues(sentence) & STRONG
 
 
 def _leaves_out_point(sentence: str, passage: Passage) -> bool:
@@ -205,50 +202,5 @@ def _may_run_on(sentence: str, passage: Passage) -> bool:
     return any(join in sentence for join in doubtful_joins(passage.quote))
 
 
-def _needs_subject(sentence: str) -> bool:
-    return bool(_POINTS.match(sentence) or _NO_SUBJECT.match(sentence))
-
-
-def _refers_back(sentence: str) -> bool:
-    return _needs_subject(sentence) or bool(_CONTINUES.match(sentence))
-
-
-def _is_prose(text: str) -> bool:
-    is_balanced = text.count("(") <= text.count(")") and not text.count("`") % 2
-    return is_balanced and len(_CODE_MARKS.findall(_PROTECTED.sub("", text))) < 4
-
-
 def _held(marks: dict[str, bool]) -> tuple[str, ...]:
     return tuple(name for name, holds in marks.items() if holds)
-
-
-def whole_clause(sentence: str, limit: int) -> str | None:
-    """The sentence if it fits; else without its brackets or its explanation; else None."""
-    if len(sentence) > limit:
-        sentence = _ASIDES.sub("", sentence)
-    if len(sentence) <= limit:
-        return sentence
-    masked = _PROTECTED.sub(lambda found: "_" * len(found[0]), sentence)
-    heads = (sentence[: joint.start()].rstrip(",") for joint in _EXPLANATION.finditer(masked))
-    whole = [
-        head
-        for head in heads
-        if len(head) <= limit and word_count(head) >= _MIN_CLAUSE_WORDS
-        if not (_CONDITION.match(head) or is_unfinished(head) or _DASH.search(head))
-    ]
-    return whole[-1] if whole else None
-
-
-def why_of(sentences: list[str]) -> str:
-    """Whole sentences in their order, without code or what only introduces code."""
-    why = ""
-    for number, written in enumerate(sentences, 1):
-        sentence = capitalized(without_marker(written).strip())
-        is_dangling = sentence.endswith(":") and number == len(sentences)
-        if is_code(sentence) or is_dangling or not any(map(str.isalpha, sentence)):
-            continue
-        if why and len(why) + len(sentence) > _MAX_WHY:
-            break
-        is_open = sentence[-1].isascii() and (sentence[-1].isalnum() or sentence[-1] in "`)")
-        why += f" {sentence}{'.' * (is_open and '://' not in sentence.rpartition(' ')[2])}"
-    return shorten(why.strip(), 2 * _MAX_WHY)

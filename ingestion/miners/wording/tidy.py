@@ -9,7 +9,8 @@ _MARKUP = [
         (r"`([^`<]{1,200}?)\s*<[^`>]*>`_*", r"\1"),
         (r"(?::\w+){1,2}:`[~!.]*([^`]*)`", r"`\1`"),
         (r"``([^`]+)``", r"`\1`"),
-        (r"!?\[([^\[\]]{1,200})\](?:\((?:[^()\s]|\([^()]*\))*\)|\[[^\[\]\d]*\](?<!\[\]))", r"\1"),
+        (r"!?\[([^\[\]]{1,200})\]\((?:[^()\s]|\([^()]*\))*\)", r"\1"),
+        (r"(?<![\w\]])\[([^\[\]]{1,200})\]\[[^\[\]\d]+\]", r"\1"),
         (r"\[(`[^`]+`)\]|\{([^{}@]+)\}\[\S+\]", r"\1\2"),
         (r"(?<!\S)\+([\w:.?!]+)\+(?!\w)", r"`\1`"),
         (r"(?<=\w`)_{1,2}(?!\w)|[#=—-]{4,}|(?<!\S)\*{3,} |\*{3,}", ""),
@@ -32,7 +33,7 @@ _MARKUP = [
 _MARKER = re.compile(
     r"(?:\W{0,3}(?:(?:TODO|FIXME|XXX|HACK|NOTE|NB|N\.B\.|WARNING|IMPORTANT|SAFETY)\b(?:\([^)]*\))?"
     r"[:!,. -]*|(?i:todo|fixme|note|nb|warning|important|hack|caution|careful|security|caveat"
-    r"|implementation note|rationale|problem|solution|fix|root cause)"
+    r"|hint|attention|implementation note|rationale|problem|solution|fix|root cause)"
     r"(?:\([^)]*\))?\s?(?::|!|--? )\s*"
     r"|(?i:fix(?:e[sd])? |issue )?#\d+[:,]?\s+|https?://\S+\s+|\d{4}-\d\d-\d\d:?\s+|@(?:note|remarks?|internal|private|brief|todo)\b:?\s*))+"
 )
@@ -44,7 +45,7 @@ _CITATION = re.compile(
     re.IGNORECASE,
 )
 _SUBJECT_TAGS = re.compile(
-    r"^(?:\[[^\]]*\]:?\s*|:\w+:\s*|[^\w\s`\"'.@-]+\s*|[A-Z]{2,}-\d+:?\s+"
+    r"^(?:\[[^\]]*\]:?\s*|:\w+:\s*|[^\w\s`\"'.@-]+\s*|(?:[A-Z]{2,}-\d+:?|\d* ?-)\s+"
     r"|[\w./, -]{1,25}(?:\([^)]*\))?!?:\s+)+"
 )
 _PLAIN_WORD = re.compile(r"[a-zà-ÿа-я]+(?:'[a-z]+)?,?(?: |$)")
@@ -63,7 +64,7 @@ def without_marker(sentence: str) -> str:
 
 def bare(sentence: str) -> str:
     """The sentence without its marker, citation or closing punctuation."""
-    text = without_marker(sentence.strip())
+    text = without_marker(sentence.strip()).removeprefix("- ")
     if text.startswith("(") and text.rstrip(".").endswith(")") and text.count("(") == 1:
         text = text.rstrip(".")[1:-1]
     text = text[opening.end() :] if (opening := _NOTE_THAT.match(text)) else text

@@ -311,6 +311,23 @@ def test_a_commit_whose_code_has_gone_is_not_proposed(repo, today):
     assert mined(repo) == []
 
 
+def test_a_commit_is_named_after_the_file_that_its_message_speaks_of(repo):
+    repo.commit({"a.py": "x = 1\n"}, "Start")
+    other = "".join(f"unrelated_setting_{n} = {n}\n" for n in range(9))
+    repo.commit({"a.py": other, "jobs.py": QUEUE_CODE}, QUEUE_MESSAGE)
+    [found] = mined(repo)
+    assert found.content.summary.startswith("jobs.py: Use SQS")
+
+
+@pytest.mark.parametrize(("subject", "is_queued"), [("prevent a crash", True), ("crash", False)])
+def test_a_fix_whose_subject_names_only_the_bug_waits_in_the_backlog(repo, subject, is_queued):
+    repo.commit({"jobs.py": "x = 1\n"}, "Start")
+    message = f"fix: {subject} on an empty batch, because SQS rejects it"
+    repo.commit({"jobs.py": QUEUE_CODE}, message)
+    [found] = mined(repo)
+    assert (found.score >= QUEUE_FLOOR) == is_queued
+
+
 def test_a_commit_to_an_example_is_not_proposed(repo):
     repo.commit({"a.py": "x = 1\n"}, "Start")
     repo.commit({"examples/jobs.py": QUEUE_CODE}, QUEUE_MESSAGE)

@@ -37,6 +37,12 @@ def test_a_remark_on_what_its_siblings_use_too_covers_them(mined, folder, other,
     assert found.content.scope_paths == (scope,)
 
 
+def test_a_deliberate_way_of_writing_a_migration_is_for_the_next_one(mined):
+    remark = "# We deliberately write raw SQL, because the model would load later columns."
+    [found] = mined({"migrations/a.py": BATCH.format(remark), "migrations/b.py": "x = 1\n"})
+    assert found.content.scope_paths == ("migrations/*.py",)
+
+
 @pytest.mark.parametrize(
     ("name", "remark", "callers"),
     [

@@ -9,7 +9,8 @@ from ingestion.miners.kinds import kind_of
 from ingestion.miners.prose import paragraphs, sentences
 from ingestion.miners.ranking.model import model
 from ingestion.miners.ranking.passages import Origin, Passage
-from ingestion.miners.wording.statements import best_statement, statements, whole_clause
+from ingestion.miners.wording.fitting import whole_clause
+from ingestion.miners.wording.statements import best_statement, statements
 from ingestion.miners.wording.tidy import bare, bare_subject, plain
 
 
@@ -79,6 +80,7 @@ def test_the_sentence_with_the_rule_beats_the_description():
             2,
         ),
         (["We must send every order to the", "A record of the bank, or it is lost."], 1),
+        (["Never log here, since what the logger", "needs is gone", f"log({'x' * 80})"], 2),
         (["Keep the wrapper, or it breaks on older", "Safari versions."], 1),
     ],
 )
@@ -115,6 +117,48 @@ def test_a_sentence_without_a_subject_names_its_code_or_is_flawed(text):
 
 def test_one_line_of_code_is_not_these():
     assert flaws_of("These keys must stay out, because the token would grow") == [("refers_back",)]
+
+
+def test_a_reason_among_code_keeps_the_sentence_that_it_explains():
+    text = "Read the version from the manifest. We cannot ask git, because that forces a rebuild."
+    assert worded(text) == (f"`Till.close`: {text[:-1]}", "")
+
+
+def test_a_long_sentence_shortens_its_label_before_it_loses_a_word():
+    text = f"We must never {'ever ' * 29}retry, because the bank bans us"
+    assert worded(text)[0] == f"`close`: {text}"
+
+
+@pytest.mark.parametrize(
+    ("traits", "label"),
+    [((), "a.py, at `connect(…)`: "), (("stands_apart",), "a.py: ")],
+)
+def test_outside_any_definition_a_comment_names_the_line_that_it_touches(traits, label):
+    text = "We must not reconnect, because the till would open twice"
+    passage = replace(comment(text, traits, code="connect(till,"), symbols=())
+    assert best_statement(passage, model("key_sentence")).summary == label + text
+
+
+def test_a_sentence_that_opens_with_a_dash_is_flawed():
+    assert flaws_of("— the index cannot serve it, since the id is not first") == [("refers_back",)]
+
+
+def test_what_was_done_to_something_unnamed_is_flawed():
+    assert flaws_of("Disabled because it makes the cards overflow") == [("no_subject",)]
+
+
+@pytest.mark.parametrize(
+    ("lead", "item", "flaws"),
+    [
+        ("Before a review", "(if not possible) explain why we must split it", ("half_of_list",)),
+        ("The folders are", "Assets and the entry point are stored in public", ("half_of_list",)),
+        ("Before a review", "Never force-push, because reviewers lose their place", ()),
+        ("Never", "call the carrier from a request handler", ()),
+    ],
+)
+def test_an_item_of_a_list_in_a_doc_stands_alone_only_as_a_rule(lead, item, flaws):
+    passage = Passage(Origin.DOC, item, 1, 1, item, heading=lead, traits=("list_item",))
+    assert best_statement(passage, model("key_sentence")).flaws == flaws
 
 
 CLAIM = "We always send the whole order to the bank at once"
