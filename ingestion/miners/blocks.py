@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ingestion.miners.prose import Paragraph, word_count
+from ingestion.miners.ranking.passages import held
 
 MIN_WORDS = 4
 # A short block makes one point, however it is laid out.
@@ -36,5 +37,4 @@ def split_block(found: list[Paragraph], *, whole: bool) -> Iterator[Part]:
                 "list_item": paragraph.is_item,
                 "api_tag": paragraph.is_tag,
             }
-            held = tuple(trait for trait, holds in traits.items() if holds)
-            yield Part(paragraph.first, paragraph.last, paragraph.text, held)
+            yield Part(paragraph.first, paragraph.last, paragraph.text, held(traits))

@@ -8,7 +8,7 @@ from ingestion.git import Commit, Snapshot
 from ingestion.miners.blocks import MIN_WORDS, split_block
 from ingestion.miners.prose import Paragraph, paragraphs, word_count
 from ingestion.miners.ranking.cues import REASONS, cues
-from ingestion.miners.ranking.passages import Message, Origin, Passage
+from ingestion.miners.ranking.passages import Message, Origin, Passage, held
 from ingestion.miners.reverts import (
     find_reverts,
     is_revert,
@@ -96,10 +96,9 @@ def _prose_passages(commit: Message, origin: Origin, found: list[Paragraph]) -> 
         "one_file": len(commit.changes) == 1,
         "many_files": len(commit.changes) > 6,
     }
-    held = tuple(trait for trait, holds in traits.items() if holds)
     if not found and origin == Origin.COMMIT:
         found = [Paragraph(0, 0, commit.subject, "", is_item=False, is_tag=False)]
-        held += ("subject_only",)
+        traits["subject_only"] = True
     for part in split_block(found, whole=not squashed):
         yield Passage(
             origin,
@@ -110,7 +109,7 @@ def _prose_passages(commit: Message, origin: Origin, found: list[Paragraph]) -> 
             commit=commit,
             heading=commit.subject,
             block=commit.hash,
-            traits=held + part.traits,
+            traits=held(traits) + part.traits,
         )
 
 

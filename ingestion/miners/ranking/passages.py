@@ -60,3 +60,7 @@ class Passage:
     # For a commit: the share of its lines that are still there, and where they are today.
     survival: float = 1.0
     surviving_lines: dict[str, list[int]] = field(default_factory=dict)
+
+
+def held(traits: dict[str, bool]) -> tuple[str, ...]:
+    return tuple(trait for trait, holds in traits.items() if holds)

@@ -33,9 +33,8 @@ def labels(sentence: str, passage: Passage, *, with_code: bool) -> list[str]:
 def code_pointed_at(passage: Passage) -> str:
     """The line under a comment if it is short and whole, or else the call that it opens."""
     code = passage.code.rstrip(" ,;:{")
-    if (len(code) > _MAX_NAME or code.count("(") != code.count(")")) and re.match(
-        r"[^(]*\w\(", code
-    ):
+    is_unwieldy = len(code) > _MAX_NAME or code.count("(") != code.count(")")
+    if is_unwieldy and re.match(r"[^(]*\w\(", code):
         code = f"{code.partition('(')[0]}(…)"
     is_whole = code.count("(") == code.count(")") and code.count("[") == code.count("]")
     is_telling = len(code) > 6 or code.endswith("()")

@@ -9,26 +9,11 @@ from ingestion.miners.prose import word_count
 from ingestion.miners.ranking.cues import REASONS, STRONG, cues, tokens
 from ingestion.miners.ranking.features import states_rule
 from ingestion.miners.ranking.model import Model
-from ingestion.miners.ranking.passages import Origin, Passage
+from ingestion.miners.ranking.passages import Origin, Passage, held
 from ingestion.miners.scopes import binds_others, tells_callers
-from ingestion.miners.wording.fitting import (
-    CONDITION,
-    MIN_CLAUSE_WORDS,
-    is_prose,
-    whole_clause,
-    why_of,
-)
+from ingestion.miners.wording import fitting, pointers
 from ingestion.miners.wording.key_sentence import sentence_features, sentences_of
 from ingestion.miners.wording.labels import code_pointed_at, labels
-from ingestion.miners.wording.pointers import (
-    MAY_LACK_SUBJECT,
-    OF_DEFINITION,
-    PARTICIPLE,
-    POINTS_AT_SEVERAL,
-    REFERS_ON,
-    needs_subject,
-    refers_back,
-)
 from ingestion.miners.wording.tidy import bare, bare_subject, capitalized
 
 _MIN_WORDS = 4
@@ -79,13 +64,13 @@ def _with_reason(subject: Statement, passage: Passage) -> Statement:
         named & _CAUSES
         and not (named & _STORY or subject.sentence[1:] in reason)
         and len(summary) <= MAX_SUMMARY
-        and word_count(reason) >= MIN_CLAUSE_WORDS
-        and is_prose(reason)
-        and not CONDITION.match(reason)
+        and word_count(reason) >= fitting.MIN_CLAUSE_WORDS
+        and fitting.is_prose(reason)
+        and not (fitting.CONDITION.match(reason) or pointers.REFERS_ON.search(reason))
         and not (reason[0].islower() or body[0].endswith(":") or is_unfinished(reason))
-        and not (is_code(reason) or REFERS_ON.search(reason) or _may_run_on(reason, passage))
+        and not (is_code(reason) or _may_run_on(reason, passage))
     ):
-        return replace(subject, summary=summary, why=why_of(body[1:]))
+        return replace(subject, summary=summary, why=fitting.why_of(body[1:]))
     return subject
 
 
@@ -104,7 +89,7 @@ def statements(passage: Passage, key_sentence: Model) -> Iterator[Statement]:
         for first in range(index, max(index - 3, min(body, index) - 1), -1):
             if statement := _statement(passage, found, first, index + 1, chance):
                 yield statement
-            if not refers_back(bare(found[first])):
+            if not pointers.refers_back(bare(found[first])):
                 break
 
 
@@ -119,40 +104,37 @@ def _statement(
     is_lead_in = found[end - 1].endswith(":")
     if is_lead_in and passage.origin == Origin.DOC:
         return None
-    is_definition = not {"above_definition", "in_definition", "file_header"}.isdisjoint(
-        passage.traits
-    )
+    is_definition = bool({"above_definition", "in_definition", "file_header"} & {*passage.traits})
     # At the start of a comment, or after a definition's description, "this" is the code.
-    is_opening = first == 0 or (first == 1 and is_definition and bool(OF_DEFINITION.match(text)))
+    goes_on = first == 1 and is_definition and bool(pointers.OF_DEFINITION.match(text))
     is_comment = not passage.commit and passage.origin != Origin.DOC
-    is_on_code = is_opening and is_comment
-    points_at_code = is_on_code and needs_subject(text)
-    may_lack_subject = is_on_code and bool(MAY_LACK_SUBJECT.match(text))
+    is_on_code = is_comment and (first == 0 or goes_on)
+    points_at_code = is_on_code and pointers.needs_subject(text)
+    may_lack_subject = is_on_code and bool(pointers.MAY_LACK_SUBJECT.match(text))
     # Neither a file's name nor an outer definition's says what such a comment speaks of.
     is_placeless = not passage.symbols or passage.origin == Origin.DOCSTRING or " this " in text
     is_on_line = is_comment and is_placeless and "stands_apart" not in passage.traits
     wants_code = points_at_code or may_lack_subject or is_on_line
     named = labels(text, passage, with_code=wants_code and not is_definition)
     prefix = next((name for name in named if len(name + text) <= MAX_SUMMARY), named[-1])
-    head = whole_clause(text, MAX_SUMMARY - len(prefix))
+    head = fitting.whole_clause(text, MAX_SUMMARY - len(prefix))
     is_unnamed = head is None and len(text) <= MAX_SUMMARY and passage.origin != Origin.DOC
     if is_unnamed:
         prefix, head = "", text
-    if head is None or (head != text and len(chosen) > 1) or not is_prose(head):
+    if head is None or (head != text and len(chosen) > 1) or not fitting.is_prose(head):
         return None
     shows_code = bool((code := code_pointed_at(passage)) and code in prefix)
-    is_resolved = points_at_code and (
-        bool(prefix) if is_definition else shows_code and not POINTS_AT_SEVERAL.match(text)
-    )
+    is_that_line = shows_code and not pointers.POINTS_AT_SEVERAL.match(text)
+    is_resolved = points_at_code and (bool(prefix) if is_definition else is_that_line)
     said = cues(head)
     flaws = {
-        "refers_back": refers_back(text) and not (is_resolved or is_subject),
-        "refers_on": bool(REFERS_ON.search(head)) or is_lead_in,
-        "no_main_clause": bool(CONDITION.match(head)) and word_count(head) < 12,
+        "refers_back": pointers.refers_back(text) and not (is_resolved or is_subject),
+        "refers_on": bool(pointers.REFERS_ON.search(head)) or is_lead_in,
+        "no_main_clause": bool(fitting.CONDITION.match(head)) and word_count(head) < 12,
         "tells_story": bool(said & (_STORY if passage.commit else {"author"})),
         "may_run_on": not is_subject and _may_run_on(head, passage),
         "no_subject": (may_lack_subject and not (passage.symbols or is_definition or shows_code))
-        or (bool(PARTICIPLE.match(text)) and "above_value" not in passage.traits),
+        or (bool(pointers.PARTICIPLE.match(text)) and "above_value" not in passage.traits),
         "unnamed": is_unnamed,
         "half_of_list": "list_item" in passage.traits and _leans_on_list(found[first], passage),
         "leaves_out_point": not passage.commit and _leaves_out_point(head, passage),
@@ -167,7 +149,7 @@ def _statement(
     }
     # A sentence that was shortened stands whole in the why.
     others = found[bool(passage.commit) : first] + found[first if head != text else end :]
-    return Statement(prefix + head, why_of(others), head, chance, _held(flaws), _held(traits))
+    return Statement(prefix + head, fitting.why_of(others), head, chance, held(flaws), held(traits))
 
 
 def _leans_on_list(sentence: str, passage: Passage) -> bool:
@@ -200,7 +182,3 @@ def _leaves_out_point(sentence: str, passage: Passage) -> bool:
 
 def _may_run_on(sentence: str, passage: Passage) -> bool:
     return any(join in sentence for join in doubtful_joins(passage.quote))
-
-
-def _held(marks: dict[str, bool]) -> tuple[str, ...]:
-    return tuple(name for name, holds in marks.items() if holds)

@@ -21,6 +21,7 @@ _SUPERSEDES = re.compile(
 )
 _NEXT_REFERENCE = re.compile(rf"(?:{_REFERENCE})\**", re.I)
 _AND = re.compile(r"(?: \([^()]{0,100}\))?(?:,?\s+and|,| &)\s+\**")
+_WAS_IN_FORCE = (None, Standing.ACCEPTED, Standing.DEPRECATED, Standing.SUPERSEDED)
 _NARROWED = re.compile(r"['’]s|\s+(?:for|on|in|where|regarding|as to|decision|item|point)\b", re.I)
 
 
@@ -30,12 +31,7 @@ def link_successors(records: list[Record]) -> None:
         for key in {record.name, record_number(record.name)}:
             known[key].append(record)
     for record in records:
-        if record.standing not in (
-            None,
-            Standing.ACCEPTED,
-            Standing.DEPRECATED,
-            Standing.SUPERSEDED,
-        ):
+        if record.standing not in _WAS_IN_FORCE:
             continue
         for reference in _superseded_references(record.document):
             name = record_name(unquote(reference))
