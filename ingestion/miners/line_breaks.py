@@ -68,7 +68,9 @@ def _is_new_remark(before: str, line: str, width: int) -> bool:
         return is_early and is_word and len(last) > 4 and before.count("(") == before.count(")")
     if first.rstrip(":,") in _OPENERS:
         # A sentence can end in "it" or "to", though not in "the".
-        return not (is_unfinished(before) or before[-1] in _OPEN_MARKS)
+        # "To get this info" is none unless a clause follows it.
+        is_tail = first == "To" and "," not in line
+        return not (is_tail or is_unfinished(before) or before[-1] in _OPEN_MARKS)
     if _runs_on(before):
         return False
     if first.startswith("http") and first == line:

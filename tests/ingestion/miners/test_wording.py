@@ -81,6 +81,7 @@ def test_the_sentence_with_the_rule_beats_the_description():
         ),
         (["We must send every order to the", "A record of the bank, or it is lost."], 1),
         (["Never log here, since what the logger", "needs is gone", f"log({'x' * 80})"], 2),
+        (["We cannot set it here, as there is no way", "To get it from the bank."], 1),
         (["Keep the wrapper, or it breaks on older", "Safari versions."], 1),
     ],
 )
