@@ -1,6 +1,7 @@
 """Run the web server in this process."""
 
 import errno
+import gc
 import socket
 
 import uvicorn
@@ -30,6 +31,8 @@ def serve(listener: socket.socket) -> None:
     from memory_site.asgi import application
     from memory_site.celery import embedded_scheduler
 
+    # At the default of 700, filling the caches sets off full collections that stall every request.
+    gc.set_threshold(20_000)
     config = uvicorn.Config(
         application, log_config=None, server_header=False, timeout_graceful_shutdown=5
     )
