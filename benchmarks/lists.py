@@ -27,6 +27,8 @@ PAGES = (
     "/admin/contexts/context/?repo=1&status__exact=active",
     "/admin/contexts/auditevent/",
     "/admin/repositories/",
+    "/admin/repositories/1/health/",
+    "/admin/impact/",
     "/api/memory/repos",
     "/api/memory/repos/1/contexts",
     "/api/memory/org/contexts",
