@@ -8,7 +8,7 @@ from ingestion.freshness.anchor import FOUND, Part, State, digest_of
 from ingestion.freshness.commented_code import changes_under_comment
 from ingestion.freshness.parsed_file import ParsedFile, last_word, vocabulary
 from ingestion.freshness.tree import FileReader, Tree
-from ingestion.freshness.tree_diff import TreeDiff
+from ingestion.freshness.tree_diff import TreeDiff, may_move_to
 from ingestion.freshness.word_index import (
     REWORDED,
     WordIndex,
@@ -187,7 +187,11 @@ def _elsewhere(
     if len(words) < _DISTINCTIVE:
         return None
     similar = None
-    others = (path for path in may_have_come(part, evidence.quote or "", diff) if path != part.path)
+    others = (
+        path
+        for path in may_have_come(part, evidence.quote or "", diff)
+        if path != part.path and may_move_to(path, part.path)
+    )
     for file in filter(None, map(diff.tree.file, others)):
         match = file.word_index.nearest(words, part.line, _REWORDED_ELSEWHERE)
         if match is None:

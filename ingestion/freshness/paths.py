@@ -24,8 +24,8 @@ _CLEARLY = 0.25
 # pieces if it took the second share; a new one is, however small.
 _SPLIT = 0.5
 _PIECE = 0.1
-_SYMBOLS_TRACED = 40
-_MAX_SUCCESSORS = 8
+_SYMBOLS_TRACED = 60
+_FILES_TRIED = 8
 
 
 @memoized
@@ -112,7 +112,7 @@ def _displaced_to(path: str, blob: str, diff: TreeDiff) -> str | None:
     if stayed >= _RENAMED:
         return None
     floor = _RENAMED if len(old.tokens) >= _DISTINCTIVE else 1
-    for other in islice(diff.written_with(vocabulary(old.text), _RENAMED), _MAX_SUCCESSORS):
+    for other in islice(diff.written_with(vocabulary(old.text), _RENAMED, path), _FILES_TRIED):
         earlier = diff.earlier(other.path)
         had = similarity(old.tokens, earlier.tokens) if earlier else 0
         score = similarity(old.tokens, other.tokens)
@@ -157,11 +157,12 @@ def _recreated(path: str, blob: str, diff: TreeDiff) -> str | None:
         same = same or [str(p) for p in added if p.name == file.name]
         return same[0] if len(same) == 1 else None
     same_stem = (diff.tree.file(str(p)) for p in ports + added)
-    alike = (s for s in diff.written_with(vocabulary(old.text), _RENAMED) if diff.is_new(s.path))
+    written = diff.written_with(vocabulary(old.text), _RENAMED, path)
+    alike = (new for new in written if diff.is_new(new.path))
     ranked = []
     for source in {
-        *islice(filter(None, same_stem), _MAX_SUCCESSORS),
-        *islice(alike, _MAX_SUCCESSORS),
+        *islice(filter(None, same_stem), _FILES_TRIED),
+        *islice(alike, _FILES_TRIED),
     }:
         score, other = similarity(old.tokens, source.tokens), PurePosixPath(source.path)
         if other in ports:
@@ -211,6 +212,6 @@ def _split_into(path: str, blob: str, diff: TreeDiff, files: Sequence[str]) -> l
         return []
     return [
         piece
-        for piece, size in shares.most_common(_MAX_SUCCESSORS)
+        for piece, size in shares.most_common()
         if piece not in files and (size >= _PIECE * total or diff.is_new(piece))
     ]

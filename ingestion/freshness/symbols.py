@@ -9,7 +9,6 @@ from contexts.scope import covers
 from ingestion.freshness.anchor import FOUND, Part, State, digest_of
 from ingestion.freshness.parsed_file import (
     ParsedFile,
-    Tokens,
     fold,
     last_word,
     name_parts,
@@ -51,7 +50,7 @@ def find_symbol(name: str, file: ParsedFile) -> Part | None:
 def await_symbol(part: Part, scopes: Sequence[str], diff: TreeDiff) -> Part:
     """Look for a symbol not seen yet. A squash or rename before the merge makes no difference."""
     named = [file for scope in scopes if (file := diff.tree.file(scope))]
-    written = list(diff.written_with(frozenset({fold(last_word(part.name))}), 1))
+    written = list(_written_with_name(part.name, "".join(scopes[:1]), diff))
     in_scope = [s for s in written if not scopes or any(covers(p, s.path) for p in scopes)]
     for file in named + in_scope:
         seen = find_symbol(part.name, file)
@@ -133,7 +132,7 @@ def find_definition(
     body, ranked = old.body(name), []
     if isinstance(diff, BaselineDiff):
         renamed = _RESTORED
-    for file in _candidate_files(body, name, diff, files):
+    for file in _candidate_files(old, name, diff, files):
         earlier = diff.earlier(file.path)
         for other in file.names:
             same_word = fold(last_word(other)) == fold(last_word(name))
@@ -163,16 +162,20 @@ def find_definition(
 
 
 def _candidate_files(
-    body: Tokens, name: str, diff: TreeDiff, files: Sequence[str]
+    old: ParsedFile, name: str, diff: TreeDiff, files: Sequence[str]
 ) -> Iterator[ParsedFile]:
-    by_name = diff.written_with(frozenset({fold(last_word(name))}), 1)
-    by_body = diff.written_with(frozenset(body), 0.6)
+    by_name = _written_with_name(name, old.path, diff)
+    by_body = diff.written_with(frozenset(old.body(name)), 0.6, old.path)
     seen = set()
     for parsed in (filter(None, map(diff.tree.file, files)), by_body, by_name):
         for file in islice((s for s in parsed if grammar_for(s.path)), _FILES_TRIED):
             if file.path not in seen:
                 seen.add(file.path)
                 yield file
+
+
+def _written_with_name(name: str, origin: str, diff: TreeDiff) -> Iterator[ParsedFile]:
+    return diff.written_with(frozenset({fold(last_word(name))}), 1, origin)
 
 
 def _in_place(old: ParsedFile, name: str, new: ParsedFile, other: str) -> bool:
@@ -235,7 +238,8 @@ def _with_lines_under(part: Part, diff: TreeDiff, passage: TrackedPassage) -> Pa
     under = (line.strip() for line in before.file.code[before.match.end : end])
     lines = set(islice((line for line in under if len(line) >= _TELLING_LINE), _LINES_UNDER))
     enough = max(2, len(lines) / 2)
-    for file in islice(diff.written_with(vocabulary("\n".join(lines)), 0.5), _FILES_TRIED):
+    words = vocabulary("\n".join(lines))
+    for file in islice(diff.written_with(words, 0.5, part.path), _FILES_TRIED):
         came = lines & diff.line_changes(file.path).added
         numbers = (n for n, line in enumerate(file.lines, 1) if line.strip() in came)
         holders = Counter(file.outline.enclosing(n, n) for n in numbers if len(came) >= enough)
@@ -274,7 +278,7 @@ def _follow_mention(part: Part, diff: TreeDiff, parsed: list[ParsedFile]) -> Par
     """Without a definition to compare, a missing name counts as altered, not as lost."""
     holders = [file for file in parsed if file.mentions(part.name)]
     if not holders:
-        written = diff.written_with(frozenset({fold(last_word(part.name))}), 1)
+        written = _written_with_name(part.name, part.path, diff)
         holders = [
             file
             for file in islice(written, 5 * _FILES_TRIED)

@@ -256,9 +256,12 @@ class TreeDiff:
         ranked = ((-len(words & new), len(new), path) for path, new in self.added_words.items())
         return [path for count, _, path in sorted(ranked) if -count >= least]
 
-    def written_with(self, words: frozenset[str], share: float) -> Iterator[ParsedFile]:
-        """As `gaining`, parsed."""
-        return filter(None, map(self.tree.file, self.gaining(words, share)))
+    def written_with(
+        self, words: frozenset[str], share: float, origin: str
+    ) -> Iterator[ParsedFile]:
+        """As `gaining`, parsed, for code that comes from the file `origin`."""
+        paths = (path for path in self.gaining(words, share) if may_move_to(path, origin))
+        return filter(None, map(self.tree.file, paths))
 
     def blobs_of(self, path: str) -> tuple[str, str]:
         change = self.changes.get(path)
@@ -268,6 +271,13 @@ class TreeDiff:
 @memoized
 def _baseline_diff(baseline: str, latest: TreeDiff) -> "BaselineDiff":
     return BaselineDiff(latest, baseline)
+
+
+def may_move_to(path: str, origin: str) -> bool:
+    """A bundle or a vendored library holds copies of code, and is not where that went."""
+    from ingestion.miners.files import is_teams_own
+
+    return is_teams_own(path) or not is_teams_own(origin)
 
 
 def _take_ancestors(tip: str, commits: dict[str, tuple[int, Commit]]) -> list[Commit]:

@@ -88,6 +88,22 @@ def test_lines_that_lost_their_comment_are_followed_into_another_function(shop):
     assert "+++ b/cart.py" in shop.rechecks(context)[0].diff
 
 
+def test_code_is_not_followed_into_a_bundle(shop):
+    context = shop.approve_rule()
+    shop.commit({"dist/shop.py": CLIENT})
+    shop.commit({"pay/client.py": WITHOUT_CHARGE})
+    assert shop.state(context) == ("gone", "pay/client.py", "Client.charge")
+
+
+def test_a_file_may_be_split_into_many(project_with):
+    names = [f"step{letter}" for letter in "abcdefghijkl"]
+    project = project_with({"all.py": module(*names)})
+    context = project.approve("all.py")
+    pieces = {f"{name}.py": module(name) for name in names}
+    project.commit(pieces | {"all.py": None})
+    assert set(project.state(context)) == {"fresh", *pieces}
+
+
 def test_one_copy_of_a_comment_may_go_with_its_function(project_with):
     project = project_with({"a.py": CLIENT, "b.py": CLIENT.replace("Client", "Legacy")})
     quoted = [project.approve_rule(path).content.evidence[0] for path in ("a.py", "b.py")]
