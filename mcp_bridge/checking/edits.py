@@ -81,15 +81,13 @@ class Edits:
             state["edited"].setdefault(path, state["turn"].version_of(path))
         state["old_names"] |= checkout.old_names(paths)
         watched = list(filter(self._is_checked, paths))
-        # Most edits violate nothing even when taken alone, which needs no look at the rest.
-        found = self._evaluate({path: state["edited"][path] for path in watched}, watched)
-        if suspect := {v.path for key, v in found.items() if _is_new_after_edit(key, v, state)}:
-            ignored = checkout.ignored(
-                [p for p in suspect if not checkout.read(state["edited"][p])]
-            )
-            watched = [path for path in watched if path not in ignored]
-            # Only git knows whether a file that is gone has moved.
-            found = self._violations(watched, ask_git=not all(map(checkout.exists, suspect)))
+        found = self._violations(watched, ask_git=False)
+        suspect = {v.path for key, v in found.items() if _is_new_after_edit(key, v, state)}
+        # Only git knows whether a file that is gone has moved, or one that is new is ignored.
+        if not all(map(checkout.exists, suspect)):
+            found = self._violations(watched)
+        ignored = checkout.ignored([p for p in suspect if not checkout.read(state["edited"][p])])
+        found = {key: v for key, v in found.items() if v.path not in ignored}
         # With no copy from before this edit, only its whole text tells it from earlier work.
         if found and self._is_new and len(paths) == 1 and len(written) < MAX_WRITTEN:
             lines = checkout.lines_holding(paths[0], written)

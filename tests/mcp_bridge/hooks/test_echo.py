@@ -47,7 +47,7 @@ def checkout(tmp_path):
 
 
 @pytest.fixture(params=["local", "team"])
-def tell(request, owner, repository, checkout):
+def tell(request, owner, repository, checkout, tmp_path):
     identity = "github.com/acme/shop"
     Remote.objects.create(organization=owner.organization, repository=repository, identity=identity)
 
@@ -63,7 +63,7 @@ def tell(request, owner, repository, checkout):
         worktree = find_worktree(checkout.path)
         if request.param == "team":
             return (
-                RemoteKnowledge(InProcess("http://127.0.0.1", "t"), "")
+                RemoteKnowledge(InProcess("http://127.0.0.1", "t"), tmp_path / "state")
                 .ask(worktree, event, "", 0)
                 .text
             )
