@@ -91,19 +91,29 @@ def _rules(nodes: list[Node], above: _Above) -> Iterator[Rule]:
 
 
 def _introduced(nodes: list[Node], position: int) -> list[Node]:
-    """The list, table or code after a paragraph, or the paragraphs after a label."""
+    """The list, table or code after a paragraph, or all that is between a label and the next."""
     node = nodes[position]
     if node.type != "paragraph" or position + 1 == len(nodes):
         return []
     kind = nodes[position + 1].type
-    below = (nodes[index] for index in range(position + 1, len(nodes)))
     if kind == "paragraph":
-        return list(takewhile(lambda n: not _is_lead(n), below)) if _is_lead(node) else []
+        return _under_label(nodes, position) if _is_lead(node) else []
+    below = (nodes[index] for index in range(position + 1, len(nodes)))
     # A code sample between two items does not end their list.
     found = list(takewhile(lambda n: n.type in (kind, "code"), below))
     while found[-1].type != kind:
         found.pop()
     return found
+
+
+def _under_label(nodes: list[Node], position: int) -> list[Node]:
+    label, following = nodes[position], nodes[position + 1 : position + 3]
+    # As "Don't:" above "For example:" and a list. A short rule by itself is no such label.
+    announces = label.text.endswith((":", "：")) or label.source.startswith(("**", "__"))
+    if announces and _is_lead(following[0]) and following[-1].type != "paragraph":
+        return [following[0], *_introduced(nodes, position + 1)]
+    below = (nodes[index] for index in range(position + 1, len(nodes)))
+    return list(takewhile(lambda n: n.type != "paragraph" or not _is_lead(n), below))
 
 
 def _is_lead(node: Node) -> bool:

@@ -122,6 +122,12 @@ def test_a_page_about_agents_is_no_rule_file():
             "**Verboten**\n\nZahlungen einfach wiederholen.",
             ["Verboten: Zahlungen einfach wiederholen."],
         ),
+        (
+            "Never:\n\nEach caused an outage.\n\n- Retry a charge",
+            ["Never: Each caused an outage.", "Never: Each caused an outage: Retry a charge"],
+        ),
+        ("**Don't**\n\nFor example:\n\n- Retry a charge", ["Don't: For example: Retry a charge"]),
+        ("Use tabs\n\nNever:\n\n- Retry a charge", ["Use tabs", "Never: Retry a charge"]),
         ("- Yapma:\n  - Ödemeyi yeniden dene", ["Yapma: Ödemeyi yeniden dene"]),
         (
             "These are all off limits.\n- Retry a failed charge",
