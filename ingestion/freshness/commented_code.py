@@ -33,7 +33,7 @@ _ITERATORS = {"times", "each", "forEach", "for_each"}
 _SWITCHES = {"true", "false", "0", "none", "null", "nil", "yes", "no", "on", "off"}
 _OPERATORS = {"==", "!=", "<", ">", "<=", ">=", "and", "or", "+", "-", "min", "max", "any", "all"}
 _EXITS = {"return", "raise", "throw", "break", "continue", "pass"}
-_LOGGING = {"log", "logger", "logging", "print", "console"}
+_DIAGNOSTICS = {"assert", "log", "logger", "logging", "print", "console"}
 _DEMANDS = re.compile(r"\b(?:must|never|always|should|do not|don't|avoid|only)\b", re.IGNORECASE)
 _PLAIN_STRING = re.compile(r'"[\w.-]*"')
 _FORBIDS = re.compile(
@@ -138,10 +138,12 @@ class _CommentedCode:
 
 
 def _moved_into(first: Statement, before: _CommentedCode, after: _CommentedCode) -> bool:
-    """Whether the comment went into the block that its statement opens, or a function it calls."""
-    was, now = (_tokens(side.above[-1:]) for side in (before, after))
-    in_block = now == [first.tokens] != was and first.head in _BLOCKS
-    return in_block or after.subject_name in first.calls - {before.subject_name}
+    """Whether the comment went below its statement, or into a function that this calls."""
+    was, now = (
+        any(statement.tokens[-len(first.tokens) :] == first.tokens for statement in side.above[-1:])
+        for side in (before, after)
+    )
+    return now > was or after.subject_name in first.calls - {before.subject_name}
 
 
 def _open_blocks(earlier: list[Statement], indent: int) -> set[str]:
@@ -221,11 +223,11 @@ def _only_binds_a_name(statement: Statement) -> bool:
 
 
 def _same_test(old: Statement, new: Statement | None) -> bool:
-    """Whether a condition now has, in a variable, the field that it used to look up."""
-    fields = {fold(name) for dot, name in pairwise(old.tokens) if dot == "."}
+    """Whether a condition still tests the field that it used to look up, in whatever form."""
+    fields = _terms(name for dot, name in pairwise(old.tokens) if dot == ".")
     if new is None or not old.head == new.head == "if":
         return False
-    return not fields.isdisjoint(map(fold, new.names))
+    return not fields.isdisjoint(_terms(new.names))
 
 
 def _left_the_file(statement: Statement, before: _CommentedCode, after: _CommentedCode) -> bool:
@@ -239,7 +241,7 @@ def _is_dropped_step(old: Statement, before: _CommentedCode, after: _CommentedCo
     rest = [tokens for tokens in _tokens(before.paragraph) if tokens != old.tokens]
     effect = bool(old.calls) and "=" not in old.tokens[: old.tokens.index("(")]
     short = len(rest) < _SHORT_BODY and rest == _tokens(after.paragraph)
-    if not (effect and short and _LOGGING.isdisjoint(old.names)):
+    if not (effect and short and _DIAGNOSTICS.isdisjoint(old.names)):
         return False
     return _calls_of(old, after.block) < _calls_of(old, before.block) and _left_the_file(
         old, before, after

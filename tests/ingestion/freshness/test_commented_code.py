@@ -81,6 +81,12 @@ HARMLESS = {
         "load(name)",
         "try:\n    load(name)\nexcept E:\n    fail()",
     ),
+    "assertion dropped": (COMMIT, f"{SAVE}\nassert saved(order)", SAVE),
+    "test renamed": (
+        "Browsers send it.",
+        "if env.is_browser():\n    a",
+        "if env.has_browser:\n    a",
+    ),
     "next paragraph": (COMMIT, f"{SAVE}\n\nwait(0)", f"{SAVE}\n\nwait(5)"),
 }
 
@@ -178,6 +184,11 @@ def test_a_loop_around_a_prohibition_counts(comment, counts):
 def test_a_comment_may_move_into_what_its_statement_opens_or_calls(new):
     old = "def pay():\n    # Say nothing.\n    if missing(user):\n        return\n"
     assert changes("a.py", old, new) == []
+
+
+def test_a_comment_may_slide_below_its_statement():
+    old, new = "# Twice.\nurl = parse(a)\nclean(url)\n", "url = parse(a)\n# Twice.\nclean(url)\n"
+    assert changes("a.py", *(f"def f():\n{indented(text)}" for text in (old, new))) == []
 
 
 @given(*[st.text("ab1(){}[],=!'\"#@. \n", max_size=40)] * 2)
