@@ -143,14 +143,18 @@ class Snapshot:
         limit: int | None = None,
         changes: bool = True,
         first_parent: bool = False,
+        only: Sequence[str] = (),
     ) -> Iterator[Commit]:
         """Commits up to this one and not reachable from `since`, each before its parents.
 
         With `first_parent`, a merge stands for its branch, and has that branch's changes.
+        With `only`, just those of these commits that it has.
         """
         arguments = ["log", "-z", LOG_FORMAT, "--no-notes"]
         # Sorting walks the whole history, and one line of commits is in order anyway.
-        if limit != 1 and not first_parent:
+        if only:
+            arguments += ["--no-walk", "--ignore-missing"]
+        elif limit != 1 and not first_parent:
             arguments.append("--date-order")
         raw = ["--raw", "--no-abbrev", "--ignore-submodules=none"] if changes else []
         if first_parent:
@@ -158,7 +162,8 @@ class Snapshot:
             raw += ["--diff-merges=first-parent"] if changes else []
         if limit is not None:
             arguments.append(f"--max-count={limit}")
-        selection = [self.commit, *([f"^{since}"] if since else []), "--", *self._names(paths)]
+        revisions = only or [self.commit, *([f"^{since}"] if since else [])]
+        selection = ["--end-of-options", *revisions, "--", *self._names(paths)]
 
         def read(options: list[str]) -> Generator[Commit]:
             with closing(self.git.records(*arguments, *options, *selection)) as records:

@@ -4,6 +4,8 @@ from contexts.content import first_few
 from contexts.models import Context, Status
 from contexts.values import Source
 from ingestion.freshness.flags import flag_context
+from ingestion.freshness.reverts import partly_undone
+from ingestion.freshness.tree_diff import TreeDiff
 from ingestion.git import MAX_FILE_BYTES
 from ingestion.scan_runs.run import ScanRun
 from proposals.candidate import Candidate
@@ -57,12 +59,17 @@ def _rewritten(run: ScanRun, changed: set[str]) -> list[int]:
     from ingestion.miners.survival import is_rewritten
 
     mined = Proposal.objects.open().filter(repository=run.repository, origin=Origin.SCAN)
-    code, new = Code(run.snapshot), {commit.hash for commit in run.commits()}
-    lost = []
+    new, sources = {commit.hash for commit in run.commits()}, {}
     for proposal in mined.filter(action=Action.ADD).defer("excerpt"):
-        evidence = proposal.content.evidence
-        commits = {e.commit for e in evidence if e.commit and e.source == Source.COMMIT} - new
-        if len(commits) == len(evidence) > 0 and not changed.isdisjoint(proposal.scope_paths):
+        if not changed.isdisjoint(proposal.scope_paths):
+            evidence = proposal.content.evidence
+            commits = {e.commit for e in evidence if e.commit and e.source == Source.COMMIT} - new
+            if len(commits) == len(evidence) > 0:
+                sources[proposal] = commits
+    undone = partly_undone(sorted(set().union(*sources.values())), TreeDiff.of_scan(run))
+    code, lost = Code(run.snapshot), []
+    for proposal, commits in sources.items():
+        if not undone.isdisjoint(commits):
             digests = set(proposal.fingerprints.values_list("digest", flat=True))
             if all(is_rewritten(code, commit, digests) for commit in commits):
                 lost.append(proposal.pk)
