@@ -125,7 +125,8 @@ def parse_content(
     data: Mapping[str, Any], base: Content | None = None, from_root: FromRoot | None = None
 ) -> Content:
     """Read untrusted fields, refusing what is over a limit. Absent ones come from `base`."""
-    fields = {n: _parse_field(n, data[n]) for n in CONTENT_FIELDS if data.get(n) is not None}
+    given = (name for name in CONTENT_FIELDS if data.get(name) is not None)
+    fields = {name: _parse_field(name, data[name], from_root) for name in given}
     for name in ("kind", "summary"):
         if not fields.get(name, base):
             raise Invalid(name, "is required")
@@ -139,7 +140,7 @@ def parse_content(
     return clean_content(replace(base, **fields) if base else Content(**fields))
 
 
-def _parse_field(name: str, value: object) -> Any:
+def _parse_field(name: str, value: object, from_root: FromRoot | None) -> Any:
     field = CONTENT_FIELDS[name]
     if field.type is str:
         return parse_text(name, value, field.limit)
@@ -147,8 +148,10 @@ def _parse_field(name: str, value: object) -> Any:
         return _parse_names(name, value)
     if field.type is bool:
         return parse_flag(name, value)
-    if name in _RECORD_PARSERS:
-        return _RECORD_PARSERS[name](name, value)
+    if name == "evidence":
+        return _parse_evidence(name, value)
+    if name == "checks":
+        return parse_checks(name, value, from_root)
     return choose(field.type, name, value)
 
 
@@ -217,6 +220,3 @@ def parse_citation(item: object) -> Evidence:
         url=text("url", MAX_SCOPE_LENGTH, r"https?://\S+"),
         verified=None if verified is None else parse_flag("evidence.verified", verified),
     )
-
-
-_RECORD_PARSERS = {"evidence": _parse_evidence, "checks": parse_checks}

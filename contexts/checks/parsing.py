@@ -9,7 +9,7 @@ from contexts.checks.plain_form import read_line
 from contexts.checks.values import Check, CheckType
 from contexts.errors import Invalid
 from contexts.redaction import redact
-from contexts.scope import read_scopes
+from contexts.scope import FromRoot, read_scopes
 from contexts.values import MAX_CHECKS
 
 MAX_PATTERN = 1_000
@@ -21,13 +21,13 @@ _OPERATOR = re.compile(r"\\[A-Za-z]|(?<!\\)(?:\[[^\]]*\]|\{[\d,]+\}|\.[*+?]|[()*
 _ESCAPES = str.maketrans({"\n": r"\n", "\r": r"\r", "\t": r"\t"})
 
 
-def parse_checks(field: str, value: object) -> tuple[Check, ...]:
+def parse_checks(field: str, value: object, from_root: FromRoot | None = None) -> tuple[Check, ...]:
     """From a list of objects, one object, either as JSON text, or the plain form."""
     try:
         entries = _entries(value)
         if len(entries) > MAX_CHECKS:
             raise Invalid(field, f"has {len(entries):,} entries; the limit is {MAX_CHECKS}")
-        return tuple(dict.fromkeys(map(_parse_check, entries)))
+        return tuple(dict.fromkeys(_parse_check(entry, from_root) for entry in entries))
     except Invalid as error:
         raise Invalid(field, redact(error.problem)) from None
 
@@ -49,7 +49,7 @@ def _entries(value: object) -> list[Any]:
     return list(value)
 
 
-def _parse_check(entry: object) -> Check:
+def _parse_check(entry: object, from_root: FromRoot | None) -> Check:
     if isinstance(entry, str) and entry.strip() and len(entry) <= _MAX_TEXT:
         entry = read_line(entry)
     if not isinstance(entry, Mapping):
@@ -64,8 +64,8 @@ def _parse_check(entry: object) -> Check:
         CheckType(named),
         _parse_pattern("pattern", entry.get("pattern")),
         _parse_pattern("unless", entry.get("unless")),
-        _parse_paths("paths", entry.get("paths")),
-        _parse_paths("with", entry.get("with")),
+        _parse_paths("paths", entry.get("paths"), from_root),
+        _parse_paths("with", entry.get("with"), from_root),
     )
     if check.type == CheckType.TOGETHER and not check.with_paths:
         raise Invalid("checks", "together needs `with`: the files that must change too")
@@ -100,7 +100,7 @@ def _parse_pattern(key: str, value: object) -> str:
     return pattern
 
 
-def _parse_paths(key: str, value: object) -> tuple[str, ...]:
+def _parse_paths(key: str, value: object, from_root: FromRoot | None) -> tuple[str, ...]:
     entries = [value] if isinstance(value, str) else [] if value is None else value
     if not isinstance(entries, list | tuple) or not all(isinstance(e, str) for e in entries):
         raise Invalid("checks", f"{key} must be a list of paths")
@@ -108,4 +108,4 @@ def _parse_paths(key: str, value: object) -> tuple[str, ...]:
         raise Invalid("checks", f"{key} takes {MAX_PATHS} paths of {MAX_PATH:,} characters at most")
     if odd := [entry for entry in entries if not entry.strip().isprintable()]:
         raise Invalid("checks", f"{odd[0][:80]!r} is not a path")
-    return tuple(dict.fromkeys(map(redact, read_scopes(filter(str.strip, entries)))))
+    return tuple(dict.fromkeys(map(redact, read_scopes(filter(str.strip, entries), from_root))))

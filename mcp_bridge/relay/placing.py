@@ -19,9 +19,9 @@ from notebooks.locate import is_subfolder, on_disk, whereabouts
 Arguments = dict[str, Any]
 
 # The arguments, of any tool or prompt, that name files or hold others that do.
-_PATH_LISTS = ("paths", "files")
+_PATH_LISTS = ("paths", "files", "with")
 _PATHS = {"path", "file", *_PATH_LISTS}
-_HOLDERS = ("scope", "evidence")
+_HOLDERS = ("scope", "evidence", "checks")
 _PROJECTS = ("projectPath", "projectIdOrPath")
 
 

@@ -1,7 +1,7 @@
 """The tools that read approved knowledge and add to the review queue."""
 
-from collections.abc import Sequence
-from typing import Annotated, TypedDict
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Annotated, Any, TypedDict
 
 from contexts.access import Right
 from contexts.checks.values import CheckType
@@ -14,6 +14,9 @@ from mcp_bridge.answers import answer_query, path_reader
 from mcp_bridge.capture import PROPOSE_RULES
 from mcp_bridge.tools import Caller, tool
 from proposals.models import Action, Origin
+
+if TYPE_CHECKING:
+    from mcp_bridge.paths import PathReader
 
 Repo = Annotated[str, "owner/name; default: the current one"]
 
@@ -119,7 +122,7 @@ def propose_context(
         "scope_paths": reader.to_store(paths, "scope.paths"),
         "scope_symbols": (scope or {}).get("symbols"),
         "scope_callers": (scope or {}).get("callers"),
-        "checks": checks,
+        "checks": [_with_paths_from_root(check, reader) for check in checks],
         "end_condition": end_condition,
         "evidence": cited,
     }
@@ -140,6 +143,11 @@ def propose_context(
     missing = [e.path or e.commit or "" for e in content.evidence if e.verified is False]
     warning = f"Your quote is not in {first_few(missing, 3)}; reviewers see that." * bool(missing)
     return " ".join(filter(None, (reply, warning, redaction_notice(fields))))
+
+
+def _with_paths_from_root(check: Mapping[str, Any], reader: "PathReader") -> dict[str, Any]:
+    given = (key for key in ("paths", "with") if key in check)
+    return {**check, **{key: reader.to_store(check[key], f"checks.{key}") for key in given}}
 
 
 @tool(idempotent=True)

@@ -103,6 +103,21 @@ def test_a_guess_is_said_and_never_stored(interface, team, laptop, token):
         assert "which has pay/client.py" in error
 
 
+@pytest.mark.parametrize("interface", ["stdio", "relay", "http", "rest"])
+def test_a_checks_paths_are_read_as_a_scopes_are(interface, team, laptop, token):
+    check = {"type": "together", "paths": ["pay/"], "with": [".env.example"]}
+    typed = check | {key: [f"{team.shop}/{check[key][0]}"] for key in ("paths", "with")}
+    fields = {"kind": "plan", "summary": f"Checked by {interface}", "checks": [typed], "new": True}
+    with api_client(team.url, token) as api:
+        if interface == "rest":
+            api.post("proposals", json=fields | {"repo": "acme/shop"}).raise_for_status()
+        else:
+            with session_of(interface, team, laptop, token) as session:
+                session.call("propose_context", **fields)
+        [stored] = api.get("proposals", params={"q": fields["summary"]}).json()["results"]
+    assert stored["checks"] == [check]
+
+
 @pytest.mark.parametrize("interface", ["command", "relayed command", "http"])
 def test_a_hooks_file_is_read_alike(interface, team, laptop, token):
     def hook(path):
