@@ -62,7 +62,7 @@ def committed_names(worktree: Worktree, paths: Sequence[str]) -> dict[str, str]:
 
 
 def _index_entry(path: str) -> bytes:
-    """Spares starting git for nearly every file. Where the index is compressed, git is asked."""
+    """How the index usually spells a tracked file. Finding it spares starting git."""
     name = os.fsencode(path)
     return bytes([len(name) % 256]) + name + b"\0"
 
@@ -84,7 +84,9 @@ def _moved_from(worktree: Worktree, index_version: object, path: str, inode: int
         for old in sorted(deleted, key=lambda old: old.rpartition("/")[2] != name)[:_MOST_COMPARED]:
             theirs = _lines(blobs.read([f":0:{old}"], MAX_FILE_BYTES)[0])
             shares[old] = len(lines & theirs) / max(len(lines), len(theirs), 1)
-    return max((old for old in shares if shares[old] >= 0.5), key=shares.__getitem__, default=None)
+    best = max((old for old in shares if shares[old] >= 0.5), key=shares.__getitem__, default=None)
+    # A compressed or split index does not spell out every file that it tracks.
+    return best if best and not worktree.git.run("ls-files", "--", path) else None
 
 
 def _lines(content: bytes | None) -> set[bytes]:

@@ -112,6 +112,17 @@ def test_a_file_keeps_its_old_name_after_a_plain_move(repo, new):
     assert placed(repo, "cat copy.py")[0].paths == ("copy.py",)
 
 
+@pytest.mark.parametrize(
+    "index_format", ["--index-version=2", "--index-version=4", "--split-index"]
+)
+def test_a_tracked_file_is_no_move_of_a_deleted_one_like_it(repo, index_format):
+    lines = "".join(f"line{n}\n" for n in range(10))
+    repo.commit({"pay/client.py": lines, "pay/refund.py": lines})
+    repo.git("update-index", index_format)
+    repo.write({"pay/client.py": None})
+    assert placed(repo, "cat pay/refund.py")[0].paths == ("pay/refund.py",)
+
+
 def test_a_server_gets_no_name_or_prompt_until_it_confirms_the_checkout(repo, tmp_path):
     sent, status = [], 404
 
