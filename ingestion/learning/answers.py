@@ -84,7 +84,8 @@ def _read_facts(call: Call, answer: str) -> Findings:
 
 def _read_verdicts(call: Call, answer: str) -> Findings:
     findings = Findings()
-    given = {str(v.get("id")): v for v in listed_in(answer, "verdicts") if isinstance(v, dict)}
+    listed = (each for each in listed_in(answer, "verdicts") if isinstance(each, dict))
+    given = {str(each["id"]): each for each in listed if each.get("id") is not None}
     for number, piece in enumerate(call.pieces, 1):
         claim = given.get(str(number), {})
         try:

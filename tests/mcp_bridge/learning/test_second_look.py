@@ -39,6 +39,7 @@ def answer(instructions, material):
     verdicts = [LESSONS[text] | {"id": n} for text, n in ids.items()]
     for verdict in (verdict for verdict in verdicts if "same_as" in verdict):
         [verdict["same_as"]] = (n for text, n in ids.items() if verdict["same_as"] in text)
+    verdicts.append({"note": "A remark with no id is no lesson that the others repeat."})
     fact = {"from": [{"quote": "at = timezone.now()"}], "value": 4, "why": "An hour off."}
     facts = [fact | {"summary": text, "paths": ["jobs/"], "checks": [CHECK]} for text in LESSONS]
     return completion(json.dumps({"facts": facts, "verdicts": verdicts}))
