@@ -4,7 +4,7 @@ A violation stays open until an edit undoes it. Only digests are kept of its fil
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from contexts.access import Actor
@@ -25,6 +25,9 @@ OPEN, HANDED_BACK = "open", "handed back"
 MOVING = "moving"
 # One of the files that a `together` wants has changed.
 SATISFIED = "satisfied"
+# Each violation is compared with every note, so both are limited: for one check in one edit, and
+# in a conversation.
+_MOST_FOLLOWED, _MOST_NOTES = 100, 1_000
 
 
 class Note(NamedTuple):
@@ -85,18 +88,19 @@ class PostedChecks:
 
     def _take_in(self, edit: PostedEdit) -> list[Violation]:
         done = Evaluation(self._index, [_change(edit.path, edit.before, edit.after)])
-        for undone in self._undone_by(edit):
+        for undone in _first_of_each_check(self._undone_by(edit)):
             self._settle(undone, _note(MOVING, undone, edit.after))
         excused = {(str(excuse.rule.id), digest(excuse.path)) for excuse in done.excuses}
         self._notes = [n for n in self._notes if (n.check.split()[0], n.file) not in excused]
         found = []
-        for violation in done.violations:
+        for violation in _first_of_each_check(done.violations):
             note = _note(OPEN, violation, edit.before)
             if self._is_new(violation, note):
                 self._notes.append(note)
                 if violation.check.type != CheckType.TOGETHER:
                     self._count("caught", violation.rule.id)
                     found.append(violation)
+        del self._notes[:-_MOST_NOTES]
         return found if edit.is_whole else [v._replace(line=None, removed_line=None) for v in found]
 
     def _undone_by(self, edit: PostedEdit) -> list[Violation]:
@@ -151,6 +155,14 @@ class PostedChecks:
     def _count(self, outcome: str, context_id: object, count: int = 1) -> None:
         if count:
             self._counts.setdefault(outcome, Counter())[str(context_id)] += count
+
+
+def _first_of_each_check(violations: Iterable[Violation]) -> Iterator[Violation]:
+    seen: Counter[object] = Counter()
+    for violation in violations:
+        seen[check := (violation.rule.id, violation.check)] += 1
+        if seen[check] <= _MOST_FOLLOWED:
+            yield violation
 
 
 def _change(path: str, before: str, after: str) -> ChangedFile:

@@ -87,6 +87,13 @@ def test_a_file_that_must_not_change_may_be_put_back(app, agent):
     assert agent.write("a.lock", "1", "2") and agent.stop()
 
 
+def test_few_of_a_flood_of_violations_are_followed(app, agent):
+    flood = "".join(f"x{n} = DateTime({n})\n" for n in range(1_000))
+    assert agent.write(ORDER, "", flood)
+    assert max(len(row.told) for row in Conversation.objects.all()) == 100
+    assert agent.write(ORDER, flood, "") == agent.stop() == ""
+
+
 def test_copilot_shows_only_what_it_replaced(agent):
     edit = {"path": f"/shop/{ORDER}", "old_str": "a = DateTime()", "new_str": "b = DateTime()"}
     assert agent.use("Edit", edit, caller="copilot") == ""
