@@ -18,8 +18,8 @@ from contexts.content import clean_text, one_line, shorten, storable
 from contexts.errors import Forbidden, NotFound, UserError
 from contexts.models import Notebook, NotebookAlias, User
 from contexts.paths import plain_path
+from contexts.raw import built_once
 from notebooks.files import folder_of
-from notebooks.queries import built_once
 
 MAX_PROJECTS = 2_000
 _ALIASES_KEPT = 100

@@ -17,11 +17,11 @@ from contexts.access import Actor, Right
 from contexts.content import clean_verbatim, shorten
 from contexts.errors import Conflict, Invalid, NotFound
 from contexts.models import Notebook, Section, SectionRevision, Writer
+from contexts.raw import built_once
 from contexts.redaction import REDACTED
 from notebooks import files
 from notebooks.files import MAX_SECTION_CHARACTERS, Unreadable
 from notebooks.names import SECTIONS, in_order, spelt_plainly
-from notebooks.queries import built_once
 
 _FIELDS = ("id", "notebook_id", "name", "text", "revision")
 # The last entry again within this time is a retry.

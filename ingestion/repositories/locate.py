@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 
 from django.db.models import QuerySet
@@ -11,7 +10,7 @@ from django.db.models import QuerySet
 from contexts.access import Actor
 from contexts.errors import NotFound
 from contexts.models import Checkout, Repository
-from contexts.raw import fetch
+from contexts.raw import built_once
 from ingestion.git import Worktree
 from ingestion.repositories.checkout import (
     NotACheckout,
@@ -105,16 +104,9 @@ def find_repository(actor: Actor, name: str) -> Repository:
     return found
 
 
-def _first_two(actor: Actor, lookup: str, value: str) -> list[Repository]:
-    return fetch(Repository, *_lookup_sql(actor, lookup, value))
-
-
-@lru_cache(maxsize=4096)
-def _lookup_sql(actor: Actor, lookup: str, value: str) -> tuple[str, tuple[object, ...]]:
-    """Every remote call asks, and building the query takes longer than running it."""
-    return (
-        Repository.objects.visible_to(actor).filter(**{lookup: value})[:2].query.sql_with_params()
-    )
+@built_once
+def _first_two(actor: Actor, lookup: str, value: str) -> QuerySet[Repository]:
+    return Repository.objects.visible_to(actor).filter(**{lookup: value})[:2]
 
 
 def locate_checkout(actor: Actor, worktree: Worktree) -> Located | None:
