@@ -6,18 +6,21 @@ from dataclasses import replace
 from django.db import transaction
 
 from contexts.checks.parsing import MAX_PATHS
+from contexts.checks.plain_form import check_line
 from contexts.checks.values import Check
 from contexts.content import clean_verbatim
 from contexts.models import Context
 from contexts.services import save_revisions
 from contexts.store import lock_organization
 from ingestion.freshness.anchor import Part, State
+from ingestion.freshness.flags import flag_context
 from ingestion.freshness.folders import follow_folder
 from ingestion.freshness.paths import successors
 from ingestion.freshness.rechecks import SCAN
 from ingestion.freshness.tree import Tree
 from ingestion.freshness.tree_diff import TreeDiff
 from ingestion.scan_runs.run import ScanRun
+from proposals.models import Cause
 
 
 def follow_moved_paths(run: ScanRun, contexts: Sequence[Context]) -> None:
@@ -26,7 +29,7 @@ def follow_moved_paths(run: ScanRun, contexts: Sequence[Context]) -> None:
         before: after
         for context in (contexts if diff.removed else ())
         for before in context.content.checks
-        if (after := followed_check(before, diff)) != before
+        if (after := _in_force_after(before, diff)) != before
     }
     if not moved:
         return
@@ -34,11 +37,20 @@ def follow_moved_paths(run: ScanRun, contexts: Sequence[Context]) -> None:
         lock_organization(run.repository.organization_id)
         # Read again: a person may have edited them meanwhile.
         current = Context.objects.in_bulk([context.pk for context in contexts]).values()
-        affected = [context for context in current if moved.keys() & context.content.checks]
-        for context in affected:
-            checks = tuple(moved.get(check, check) for check in context.content.checks)
-            context.content = replace(context.content, checks=checks)
-        save_revisions(affected, SCAN, "Its checks followed files that moved.")
+        for context in (context for context in current if moved.keys() & context.content.checks):
+            checks = {check: moved.get(check, check) for check in context.content.checks}
+            context.content = replace(context.content, checks=tuple(filter(None, checks.values())))
+            save_revisions([context], SCAN, "Its checks followed files that moved or went.")
+            if lost := "; ".join(check_line(check) for check in checks if not checks[check]):
+                reason = f"A check wanted a file that has been deleted, and was removed: {lost}"
+                flag_context(context, Cause.CHECKS, reason)
+
+
+def _in_force_after(check: Check, diff: TreeDiff) -> Check | None:
+    """None if no change could satisfy it any more. A folder that is empty may be filled again."""
+    check = followed_check(check, diff)
+    is_gone = (path in diff.removed and not diff.tree.has(path) for path in check.with_paths)
+    return None if check.with_paths and all(is_gone) else check
 
 
 def followed_check(check: Check, diff: TreeDiff) -> Check:

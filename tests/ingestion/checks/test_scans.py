@@ -155,6 +155,17 @@ def test_a_checks_paths_follow_moved_files(app):
     assert not CheckCount.objects.exists()
 
 
+def test_a_check_that_wants_a_deleted_file_goes_and_a_person_is_asked(app):
+    app.scan()
+    app.git.git("rm", "app/log_filter.py")
+    app.commit({"README.md": "A shop"})
+    assert Context.objects.get(pk=app.together.pk).checks == []
+    [recheck] = app.rechecks(app.together)
+    assert "was removed: together" in recheck.note and "with app/log_filter.py" in recheck.note
+    app.commit({"app/settings.py": "A_SECRET = 1\n"})
+    assert not CheckCount.objects.exists() and app.state(app.together)[0] == "changed"
+
+
 def test_removing_the_checks_removes_their_trial(app):
     app.scan()
     edit_context(app.owner, app.forbid.pk, replace(app.forbid.content, checks=()))
