@@ -53,11 +53,13 @@ def _scopes(content: Content, files: frozenset[str]) -> Iterator[tuple[tuple[str
     suffixes = sorted({posixpath.splitext(path)[1] for path in own})
     folders = [posixpath.dirname(path.partition("*")[0].rstrip("/")) for path in own]
     folder = posixpath.commonpath(folders)
+    # Callers may be anywhere, so a wider scope without them would reach less.
+    callers = content.scope_callers
     if all(suffixes):
-        yield tuple(posixpath.join(folder, f"*{suffix}") for suffix in suffixes), False
-        yield tuple(f"**/*{suffix}" for suffix in suffixes), False
+        yield tuple(posixpath.join(folder, f"*{suffix}") for suffix in suffixes), callers
+        yield tuple(f"**/*{suffix}" for suffix in suffixes), callers
     while folder:
-        yield (f"{folder}/",), False
+        yield (f"{folder}/",), callers
         folder = posixpath.dirname(folder)
 
 

@@ -14,9 +14,10 @@ LEAN = {
     *("setup", "doctor", "hook", "token", "login", "status", "reindex", "remember", "review"),
 }
 # These must leave the database as they find it, or may be talking to a team server instead.
-UNPREPARED = {"restore", "makemigrations", "showmigrations", "check", "setup", "doctor"}
-# These need no local database when they are given a team server.
-REMOTE = {"run_mcp", "learn", "remember", "review", "export_rules", "check_diff"}
+UNPREPARED = {
+    *("restore", "makemigrations", "showmigrations", "check", "setup", "doctor"),
+    *("learn", "remember", "review", "check_diff", "export_rules"),
+}
 
 
 def main() -> None:
@@ -53,7 +54,7 @@ def _run(arguments: list[str]) -> None:
     if name == "help" and arguments[1:]:
         name, arguments = arguments[1], [arguments[1], "--help"]
     asks_for_help = name == "help" or bool({"-h", "--help"} & set(arguments))
-    unprepared = name in UNPREPARED or asks_for_help or _uses_team_server(name, arguments)
+    unprepared = name in UNPREPARED or asks_for_help or _is_relay(name, arguments)
     lists_logins = name == "token" and "list" in arguments
     start(web=name not in LEAN or lists_logins, prepare=not unprepared)
 
@@ -75,8 +76,8 @@ def _run(arguments: list[str]) -> None:
     command.run_from_argv(["teamlore", *arguments])
 
 
-def _uses_team_server(name: str, arguments: list[str]) -> bool:
-    if name not in REMOTE:
+def _is_relay(name: str, arguments: list[str]) -> bool:
+    if name != "run_mcp":
         return False
     from mcp_bridge.team_server import named_url
 

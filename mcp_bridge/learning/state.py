@@ -10,7 +10,7 @@ from typing import Any
 from django.conf import settings
 from filelock import FileLock, Timeout
 
-from contexts.errors import UserError
+from contexts.errors import Conflict, UserError
 from contexts.values import fingerprint
 from mcp_bridge.team_server import TeamServer
 
@@ -44,7 +44,7 @@ def only_run(server: TeamServer | None, repository_id: int) -> Iterator[None]:
     try:
         lock.acquire()
     except Timeout:
-        raise UserError("Another `teamlore learn` is at work on this repository.") from None
+        raise Conflict("Another `teamlore learn` is at work on this repository.") from None
     try:
         yield
     finally:

@@ -44,7 +44,10 @@ class Command(BaseCommand):
         return parser
 
     def run_from_argv(self, argv: list[str]) -> None:
-        self.execute(**vars(self.create_parser(argv[0], argv[1]).parse_args(argv[2:])))
+        self.execute(**self.parse(argv))
+
+    def parse(self, argv: list[str]) -> dict[str, Any]:
+        return vars(self.create_parser(argv[0], argv[1]).parse_args(argv[2:]))
 
     def handle(self, *args: Any, **options: Any) -> None:
         self.options = options

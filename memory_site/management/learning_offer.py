@@ -23,6 +23,6 @@ def offer_learning(folders: Sequence[str | Path], options: Mapping[str, Any]) ->
     who = {name: options.get(name) for name in ("org", "user")}
     for folder in folders:
         try:
-            call_command("learn", repo=str(Path(folder).absolute()), no_review=True, **who)
+            call_command("learn", repo=str(Path(folder).absolute()), url="", no_review=True, **who)
         except UserError as error:
             print(error)

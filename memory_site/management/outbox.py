@@ -1,7 +1,11 @@
 """Show a member each quote from their conversations before it goes to the team server."""
 
+from contextlib import suppress
+
 from contexts.checks.plain_form import check_line
+from contexts.errors import Conflict
 from contexts.values import stored_content
+from ingestion.learning.run import Tally
 from mcp_bridge.learning.state import only_run
 from mcp_bridge.learning.team_store import Row, TeamStore
 from mcp_bridge.team_server import TeamServer
@@ -10,13 +14,16 @@ from memory_site.management.terminal import at_terminal
 _CHOICES = {"s": "send", "d": "drop", "l": "later", "q": "quit"}
 
 
-def send_or_drop(server: TeamServer, repository_id: int) -> int:
-    """Returns how many were shown. Without a terminal, they all go on waiting."""
-    with only_run(server, repository_id):
-        return ask_about_held(TeamStore(server, repository_id))
+def send_or_drop(server: TeamServer, repository_id: int) -> None:
+    """A `learn` that is at work does this itself when it ends."""
+    with suppress(Conflict), only_run(server, repository_id):
+        store = TeamStore(server, repository_id)
+        store.send(Tally())
+        ask_about_held(store)
 
 
-def ask_about_held(store: TeamStore) -> int:
+def ask_about_held(store: TeamStore) -> None:
+    """Without a terminal, they all go on waiting."""
     held = list(store.held) if at_terminal() else []
     for number, row in enumerate(held, 1):
         print(f"\nFrom your conversations, {number} of {len(held)}:", *_lines(row), sep="\n  ")
@@ -25,7 +32,6 @@ def ask_about_held(store: TeamStore) -> int:
             break
         if choice != "later":
             store.decide(row, send=choice == "send")
-    return len(held)
 
 
 def _lines(row: Row) -> list[str]:

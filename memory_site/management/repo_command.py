@@ -6,8 +6,10 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
+from contexts.errors import UserError
 from contexts.models import Repository
-from ingestion.repositories.locate import Located, resolve_repository
+from ingestion.git import find_worktree
+from ingestion.repositories.locate import Located, Unconnected, resolve_repository
 from memory_site.management.command import Command, add_repo_argument
 
 
@@ -21,7 +23,11 @@ class RepoCommand(Command):
 
     @cached_property
     def located(self) -> Located:
-        located = resolve_repository(self.actor, self.options.get("repo"), Path.cwd())
+        try:
+            located = resolve_repository(self.actor, self.options.get("repo"), Path.cwd())
+        except Unconnected:
+            _refuse_a_teams_checkout()
+            raise
         if located.note:
             self.note(located.note)
         return located
@@ -29,3 +35,16 @@ class RepoCommand(Command):
     @property
     def repository(self) -> Repository:
         return self.located.repository
+
+
+def _refuse_a_teams_checkout() -> None:
+    """Connecting it here would start a second queue, which the team never sees."""
+    from mcp_bridge.setup.installed import first_entry
+    from mcp_bridge.setup.server_part import option_of
+
+    worktree = find_worktree(Path.cwd())
+    if url := option_of(first_entry(worktree and worktree.root, None), "--url"):
+        raise UserError(
+            f"This checkout is set up for the team server at {url}, and is not connected in the "
+            "local database, which this command used. Open that address, or see: teamlore doctor"
+        )

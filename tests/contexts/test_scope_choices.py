@@ -29,6 +29,13 @@ def test_choices_run_from_the_stating_file_to_the_repository():
     ]
 
 
+def test_widening_keeps_the_callers():
+    fact = replace(FACT, scope_paths=("db/migrate/1.py",), scope_callers=True)
+    narrower, current, *wider, everywhere = scope_choices(fact, FILES)
+    assert current.is_current and not narrower.callers and not everywhere.paths
+    assert [choice.callers for choice in wider] == [True] * 4
+
+
 @given(st.lists(st.sampled_from(["db", "**", "*", "migrate", "*.py", "?.py", "b.py"]), min_size=1))
 def test_one_choice_is_current_and_every_count_is_right(parts):
     choices = scope_choices(replace(FACT, scope_paths=("/".join(parts),)), FILES)

@@ -9,8 +9,7 @@ from ingestion.checks.checkout import Findings, check_change, check_tree
 from ingestion.checks.rules import contexts_for
 from ingestion.uses.callers import own_targets
 from mcp_bridge.checking.diff import checkout_around, download_contexts
-from mcp_bridge.team_server import find_server
-from memory_site.management.repo_command import RepoCommand
+from memory_site.management.team_command import TeamCommand
 
 # Each level also fails on a violation.
 _FAILS_ON: dict[str, set[Freshness | None]] = {
@@ -21,7 +20,7 @@ _FAILS_ON: dict[str, set[Freshness | None]] = {
 }
 
 
-class Command(RepoCommand):
+class Command(TeamCommand):
     help = "List the approved contexts that this checkout's changes violate, outdate or touch."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
@@ -43,14 +42,13 @@ class Command(RepoCommand):
         parser.add_argument(
             "--fail-on", choices=tuple(_FAILS_ON), help="exit with 1 for this, or for worse"
         )
-        parser.add_argument("--url", help="a team server; default: TEAMLORE_URL")
 
     def run(self) -> None:
         base, staged = self.options["base"], self.options["staged"]
         if base and self.options["all"]:
             raise UserError("--all reads the whole tree, so it takes no BASE.")
         worktree = checkout_around(Path.cwd())
-        if server := find_server(self.options["url"]):
+        if server := self.server:
             repo = self.options["repo"]
             repository, contexts, targets = download_contexts(server, worktree, repo)
         else:

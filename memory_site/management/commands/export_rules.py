@@ -1,4 +1,5 @@
 from argparse import ArgumentParser
+from functools import cached_property
 from pathlib import Path
 
 from contexts.errors import UserError
@@ -6,13 +7,14 @@ from ingestion.git import Worktree, find_worktree
 from mcp_bridge.clients import RULE_FORMATS, export_name
 from mcp_bridge.rule_export.export import Export
 from mcp_bridge.rule_export.knowledge import Knowledge, local_knowledge, remote_knowledge
-from mcp_bridge.setup.installed import configured_server, pinned_repo, repository_on
-from memory_site.management.repo_command import RepoCommand
+from mcp_bridge.setup.installed import configured_server, repository_on
+from mcp_bridge.team_server import TeamServer
+from memory_site.management.team_command import TeamCommand
 
 _NAMES_SHOWN = 3
 
 
-class Command(RepoCommand):
+class Command(TeamCommand):
     help = "Write approved contexts into this checkout as rule files for each coding agent"
 
     def add_arguments(self, parser: ArgumentParser) -> None:
@@ -26,7 +28,6 @@ class Command(RepoCommand):
             type=export_name,
             help="export for this client (repeatable; remembered in AGENTS.md)",
         )
-        add("--url", metavar="U", help="a team server to export from; default: as set up")
         add("--force", action="store_true", help="replace what another installation exported")
 
     def run(self) -> None:
@@ -53,9 +54,13 @@ class Command(RepoCommand):
         elif not changes:
             self.print("Rule files are up to date.")
 
+    @cached_property
+    def server(self) -> TeamServer | None:
+        """A team's rule files never come from a database of one's own."""
+        return configured_server(Path.cwd(), self.options["url"])
+
     def _knowledge(self, worktree: Worktree) -> Knowledge:
-        self.options["repo"] = self.options["repo"] or pinned_repo(worktree.root)
-        if server := configured_server(worktree.root, self.options["url"]):
+        if server := self.server:
             if repository := repository_on(server, worktree, self.options["repo"]):
                 return remote_knowledge(server, repository["id"])
             raise UserError(

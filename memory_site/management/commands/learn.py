@@ -18,19 +18,19 @@ from mcp_bridge.learning import recipients
 from mcp_bridge.learning.planning import Request, Target, planned_calls, target_on_server
 from mcp_bridge.learning.state import only_run
 from mcp_bridge.learning.team_store import TeamStore
-from mcp_bridge.team_server import find_server
+from mcp_bridge.team_server import ServerError
 from memory_site.management.command import positive
 from memory_site.management.learning_plan import describe_plan
 from memory_site.management.outbox import ask_about_held
-from memory_site.management.repo_command import RepoCommand
 from memory_site.management.scan_progress import progress_bar
+from memory_site.management.team_command import TeamCommand
 from memory_site.management.terminal import agrees, at_terminal
 from proposals.lessons import SOURCES
 
 MAX_CALLS = 1_000
 
 
-class Command(RepoCommand):
+class Command(TeamCommand):
     help = "Have your coding agent turn conversations, documents, reviews and fixes into proposals."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
@@ -57,7 +57,6 @@ class Command(RepoCommand):
         parser.add_argument("--dry-run", action="store_true", help="only say what would be sent")
         parser.add_argument("--json", action="store_true", help="with --dry-run, every prompt")
         parser.add_argument("--no-review", action="store_true", help="do not open the queue after")
-        parser.add_argument("--url", help="a team server; default: TEAMLORE_URL")
 
     def run(self) -> None:
         self.request, self.target = self._request(), self._target()
@@ -93,7 +92,7 @@ class Command(RepoCommand):
         return Request(options["files"], sources, recipient, options["calls"], options["dry_run"])
 
     def _target(self) -> Target:
-        if server := find_server(self.options["url"]):
+        if server := self.server:
             return target_on_server(server, Path.cwd(), self.options["repo"])
         self.actor.require_on(self.repository, Right.PROPOSE)
         root = self.located.root
@@ -113,14 +112,14 @@ class Command(RepoCommand):
             store.send(run.tally)
         try:
             self._make_in_view(run, calls)
-        except KeyboardInterrupt:
+        except (KeyboardInterrupt, ServerError):
             self.note(f"Stopped after {run.tally} `teamlore learn` goes on from there.")
             raise
         for notice in run.tally.notices:
             self.note(notice)
         if self.options["json"]:
             self.print_json(asdict(run.tally) | {"failures": list(map(str, run.tally.failures))})
-        elif calls:
+        elif calls or run.tally.added:
             self._say(f"Made {run.tally}")
         if isinstance(store, TeamStore):
             ask_about_held(store)

@@ -7,6 +7,7 @@ from contexts.values import MAX_QUOTE, MAX_SUMMARY, Kind
 from ingestion.git import find_worktree
 from ingestion.miners.kinds import kind_of
 from mcp_bridge.paths import CheckoutPaths
+from mcp_bridge.setup.installed import pinned_repo
 from memory_site.management.review.queues import LocalQueue, QueueCommand, Row
 from memory_site.management.terminal import at_terminal
 from proposals.serialization import describe_submission
@@ -75,6 +76,9 @@ class Command(QueueCommand):
         typed, root = self.options["path"], None
         if isinstance(self.queue, LocalQueue):
             root = self.located.root
-        elif not self.options["repo"] and (worktree := find_worktree(Path.cwd())):
+        elif (worktree := find_worktree(Path.cwd())) and self.options["repo"] in (
+            None,
+            pinned_repo(worktree.root),
+        ):
             root = worktree.root
         return CheckoutPaths(root, Path.cwd()).to_store(typed, "--path") if root else typed

@@ -6,7 +6,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from django.core.management.base import CommandParser
 from django.db.models import Q
 
 from contexts.access import Actor, Right
@@ -17,8 +16,8 @@ from contexts.serialization import context_json
 from contexts.values import content_json
 from ingestion.git import find_worktree
 from ingestion.repositories.checkout import identify
-from mcp_bridge.team_server import TeamServer, find_server
-from memory_site.management.repo_command import RepoCommand
+from mcp_bridge.team_server import TeamServer
+from memory_site.management.team_command import TeamCommand
 from proposals import review
 from proposals.models import Origin, Proposal
 from proposals.queue import show_more
@@ -127,17 +126,10 @@ class TeamQueue:
 Queue = LocalQueue | TeamQueue
 
 
-class QueueCommand(RepoCommand):
-    """Takes `--url`, and works on that server's queue if there is one."""
-
-    def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> CommandParser:
-        parser = super().create_parser(prog_name, subcommand, **kwargs)
-        parser.add_argument("--url", help="a team server; default: TEAMLORE_URL")
-        return parser
-
+class QueueCommand(TeamCommand):
     @cached_property
     def queue(self) -> Queue:
-        if (server := find_server(self.options["url"])) is None:
+        if (server := self.server) is None:
             return LocalQueue(self.actor, self.repository)
         if name := self.options["repo"]:
             return TeamQueue(server, server.repository(name))
