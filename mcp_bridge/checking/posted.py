@@ -25,8 +25,7 @@ OPEN, HANDED_BACK = "open", "handed back"
 MOVING = "moving"
 # One of the files that a `together` wants has changed.
 SATISFIED = "satisfied"
-# Each violation is compared with every note, so both are limited: for one check in one edit, and
-# in a conversation.
+# Each violation is compared with every note. These limit one check in one edit, and a conversation.
 _MOST_FOLLOWED, _MOST_NOTES = 100, 1_000
 
 
