@@ -9,7 +9,6 @@ from django.db.models import Q
 from contexts.digests import digest
 from contexts.models import Context, Repository, Status
 from ingestion.models import Trial
-from ingestion.scan_runs.schedule import request_scan
 from proposals.models import Action, Proposal
 
 # Looking reads every open proposal and active context, and an idle worker wakes more often.
@@ -71,9 +70,9 @@ def untried_repositories() -> list[Repository]:
     ]
 
 
-def request_trials() -> None:
+def due_for_trials() -> list[Repository]:
     global _last_look
-    if time.monotonic() - _last_look >= _SECONDS_BETWEEN_LOOKS:
-        _last_look = time.monotonic()
-        for repository in untried_repositories():
-            request_scan(repository)
+    if time.monotonic() - _last_look < _SECONDS_BETWEEN_LOOKS:
+        return []
+    _last_look = time.monotonic()
+    return untried_repositories()

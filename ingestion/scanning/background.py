@@ -9,7 +9,7 @@ import time
 from django.conf import settings
 from django.db import connection
 
-from ingestion.checks.due import request_trials
+from ingestion.checks.due import due_for_trials
 from ingestion.scan_runs.schedule import due_repositories
 
 logger = logging.getLogger(__name__)
@@ -29,8 +29,7 @@ def _watch() -> None:
     time.sleep(FIRST_CHECK_SECONDS)
     while True:
         try:
-            request_trials()
-            if due_repositories().exists():
+            if due_repositories().exists() or due_for_trials():
                 _scan_apart()
         except Exception:
             logger.exception("Due scans could not be started")

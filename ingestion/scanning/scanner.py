@@ -17,7 +17,7 @@ from django.utils import timezone
 from contexts.content import clean_text, one_line
 from contexts.errors import UserError
 from contexts.models import Repository
-from ingestion.checks.due import request_trials
+from ingestion.checks.due import due_for_trials
 from ingestion.git import Snapshot
 from ingestion.github.steps import clone_access
 from ingestion.models import Connection, Scan
@@ -66,10 +66,14 @@ def scan_now(
 def run_due_scans() -> int:
     """Scan until nothing is due that no one else is scanning. Returns how many ran."""
     clean_up()
-    request_trials()
     ran = 0
     while any(map(_scan_if_still_due, due_repositories())):
         ran += 1
+    for repository in due_for_trials():
+        with scan_lock(repository.pk) as held:
+            if held and not due_repositories().filter(pk=repository.pk).exists():
+                _Scanner(repository, None, for_trials=True).run()
+                ran += 1
     return ran
 
 
@@ -88,8 +92,10 @@ def _one_line(reason: str) -> str:
 class _Scanner:
     """One scan. The caller holds its lock."""
 
-    def __init__(self, repository: Repository, watch: Watcher | None) -> None:
-        self.repository, self.watch = repository, watch
+    def __init__(
+        self, repository: Repository, watch: Watcher | None, for_trials: bool = False
+    ) -> None:
+        self.repository, self.watch, self.for_trials = repository, watch, for_trials
         self.outcome = Outcome()
         self.stage, self.stored_at = "", 0.0
         # The longest wait that a service asked for, as with Retry-After.
@@ -137,7 +143,8 @@ class _Scanner:
             self._move_bookmark(scan, run)
             self.outcome.notices, run.notices = run.notices, []
             for step in steps.FOLLOW_UPS:
-                self._attempt(step.label, partial(step.run, run))
+                if not (self.for_trials and step.costs_money):
+                    self._attempt(step.label, partial(step.run, run))
             self._store(follow_up_notices=run.notices)
             self.outcome.notices += run.notices
             self.outcome.added, self.outcome.withdrawn = run.added, run.withdrawn

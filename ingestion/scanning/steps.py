@@ -23,6 +23,8 @@ from proposals.queue import refill_if_due
 class Step(NamedTuple):
     label: str
     run: Callable[[ScanRun], object]
+    # A scan that is only for trying new checks leaves it out.
+    costs_money: bool = False
 
 
 # The bookmark moves only when all of these have succeeded.
@@ -47,7 +49,7 @@ FOLLOW_UPS = [
     Step("Checking open pull requests", github.check_open_pull_requests),
     Step("Looking up quotes", look_up_quotes),
     Step("Refilling the queue", lambda run: refill_if_due(run.repository)),
-    Step("Asking the language model", learn_if_configured),
+    Step("Asking the language model", learn_if_configured, costs_money=True),
     Step("Trying checks", try_checks),
     Step("Routing to owners", route_proposals),
 ]

@@ -1,6 +1,7 @@
 from dataclasses import replace
 from datetime import timedelta
 
+import pytest
 from django.urls import reverse
 from django.utils import timezone
 
@@ -10,6 +11,7 @@ from ingestion.checks.due import untried_repositories
 from ingestion.checks.fixes import borne_out
 from ingestion.git import Snapshot
 from ingestion.models import CheckCount, Scan, Trial
+from ingestion.scanning import steps
 from ingestion.scanning.scanner import run_due_scans
 from proposals.models import Proposal, State
 from tests.factories import make_context, make_proposal
@@ -37,7 +39,10 @@ def test_a_proposed_check_is_tried_soon_and_again_after_an_edit(app, signed_in, 
     assert "Not tried yet" in page()
 
     monkeypatch.setattr("ingestion.checks.due._last_look", -1e9)
-    assert run_due_scans() == 1
+    paid = steps.Step("Asking", lambda run: pytest.fail("A trial calls no model"), costs_money=True)
+    with monkeypatch.context() as patch:
+        patch.setattr(steps, "FOLLOW_UPS", [paid, *steps.FOLLOW_UPS])
+        assert run_due_scans() == 1
     trial = proposal.trials.get()
     assert [(p["path"], p["line"]) for p in trial.places] == [("a.py", 1), ("b.py", 2), ("b.py", 3)]
     assert [commit["subject"] for commit in trial.stopped] == ["Merge side", "Add a"]
