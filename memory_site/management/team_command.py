@@ -41,9 +41,11 @@ class TeamCommand(RepoCommand):
         if options["url"] == "" or options["org"] or options["user"] or not settings.EMBEDDED:
             return None
         try:
-            return configured_server(Path.cwd())
+            server = configured_server(Path.cwd())
         except UserError:
             # Whoever has no token for that server goes on with a database of their own.
             if environment.database_file().exists():
                 return None
             raise
+        # The stored token is the agents', and a reviewer gives a stronger one in TEAMLORE_TOKEN.
+        return server and find_server(server.url)

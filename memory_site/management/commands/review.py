@@ -9,9 +9,8 @@ class Command(QueueCommand):
 
     def run(self) -> None:
         if not at_terminal():
-            raise UserError(
-                "review needs a person at a terminal. To list the queue, run: teamlore proposals"
-            )
+            other = f"open {self.server.url}/admin/" if self.server else "run: teamlore proposals"
+            raise UserError(f"review needs a person at a terminal. To list the queue, {other}")
         if isinstance(queue := self.queue, TeamQueue):
             from memory_site.management.outbox import send_or_drop
 

@@ -14,7 +14,7 @@ from contexts.values import CONTENT_FIELDS, Names
 from mcp_bridge.tools.arguments import listed
 from memory_site.management.review.card import Card, screen_width
 from memory_site.management.review.keyboard import ENTER, ESCAPE, read_key, read_line
-from memory_site.management.review.queues import Queue
+from memory_site.management.review.queues import Queue, TeamQueue
 
 # What each key is labelled, and what it does.
 Keys = dict[str, tuple[str, Callable[[], object]]]
@@ -74,6 +74,8 @@ class Session:
             click.echo("\n".join(self.card.lines(len(self.waiting) + 1)))
         elif not self.queue.may_review:
             _say("Nothing more of yours is waiting. Deciding proposals takes the right to review.")
+            if isinstance(self.queue, TeamQueue):
+                _say("If you have it, set TEAMLORE_TOKEN to a token with the scope `review`.")
         elif skipped := sum(not decided for _, decided in self.steps):
             _say(f"You skipped {skipped}, and nothing else is left to review.")
         else:

@@ -54,6 +54,17 @@ def test_commands_go_to_the_server_that_was_set_up(server, member, checkout, tmp
     assert f"teamlore setup --url {url}" in newcomer.error("remember", RULE, cwd=checkout)
 
 
+def test_a_reviewers_token_overrides_the_one_stored_for_agents(server, member, checkout):
+    with server.serve() as url:
+        set_up(member, server, url, checkout)
+        with at_terminal(member, "review") as terminal:
+            terminal.answer("set TEAMLORE_TOKEN")
+        made = server.run("token", "create", "reviews", "--scope", "review")
+        member.env["TEAMLORE_TOKEN"] = made.stdout.strip()
+        with at_terminal(member, "remember", RULE, "--approve") as terminal:
+            terminal.answer("is active in acme/shop")
+
+
 def test_the_repository_that_setup_named_is_used(server, member, checkout, tmp_path):
     copy = GitRepo(tmp_path / "copy")
     copy.commit({"pay/client.py": "pass\n"}, "Start")
