@@ -30,6 +30,8 @@ def indented_symbols(language: str, text: str, comments: Sequence[Comment]) -> I
             lines[row] = ""
     # The last row of each definition that is still open, and its name if it is a type.
     enclosing: list[tuple[int, str | None]] = []
+    # Rows before this one belong to an earlier definition, even if they begin with an annotation.
+    above = 0
     for row, line in enumerate(lines):
         if not (found := definition.match(line, 0, _MAX_LINE)):
             continue
@@ -39,8 +41,9 @@ def indented_symbols(language: str, text: str, comments: Sequence[Comment]) -> I
         if owner is None:
             continue  # It is local to a function.
         first, last = row, _last_row(lines, row)
-        while first and _ANNOTATION.match(lines[first - 1]):
+        while first > above and _ANNOTATION.match(lines[first - 1]):
             first -= 1
+        above = row + 1
         enclosing.append((last, found["type"]))
         name = found["type"] or found["member"]
         yield Symbol(f"{owner}.{name}" if owner else name, first + 1, last + 1)

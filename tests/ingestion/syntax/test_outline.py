@@ -122,6 +122,11 @@ def test_some_languages_give_symbols_by_their_indentation(path, text, symbols):
     assert [found.subject_of(comment).name for comment in found.comments] == [symbols[1][0]] * 2
 
 
+def test_an_annotated_definition_is_no_annotation_of_the_next():
+    found = outline("a.kt", '@GET("a") fun a()\n@GET("b") fun b()\n')
+    assert [(s.name, s.start) for s in found.symbols] == [("a", 1), ("b", 2)]
+
+
 def test_broken_and_unknown_files_say_so():
     broken = outline("a.py", "# A remark.\ndef (:\n")
     assert not broken.parsed
