@@ -23,8 +23,8 @@ class Layout:
     def listing(self, limit: int, prose: str = "") -> str:
         """Every file if they fit in `limit` characters; else those that `prose` seems to speak
         of, and the largest folders."""
-        if sum(len(path) + 1 for path in self._paths) <= limit:
-            return clean_verbatim("\n".join(self._paths))
+        if sum(len(path) + 1 for path in self.paths) <= limit:
+            return clean_verbatim("\n".join(self.paths))
         files = _first_lines(self._spoken_of(prose), limit // 2) if prose else []
         folders = _first_lines(self._folders, limit - sum(len(line) + 1 for line in files))
         return clean_verbatim("\n".join(sorted(folders + files)))
@@ -36,7 +36,7 @@ class Layout:
         if scope.startswith("*.") and "/" not in scope:
             return self.resolve(f"**/{scope}")
         ending = f"/{scope.rstrip('/')}"
-        named = [p for p in (*self._paths, *self._folders) if p.rstrip("/").endswith(ending)]
+        named = [p for p in (*self.paths, *self._folders) if p.rstrip("/").endswith(ending)]
         return named[0] if len(named) == 1 else None
 
     def _starting_like(self, scope: str) -> list[str]:
@@ -44,18 +44,19 @@ class Layout:
         return [path for path in self.snapshot.files if path.startswith(start)]
 
     @cached_property
-    def _paths(self) -> list[str]:
+    def paths(self) -> list[str]:
+        """The team's own files, which are all that a model is shown."""
         return sorted(minable_paths(self.snapshot, self.snapshot.files))
 
     @cached_property
     def _code(self) -> set[str]:
-        return {path for path in self._paths if not (is_doc(path) or is_test_material(path))}
+        return {path for path in self.paths if not (is_doc(path) or is_test_material(path))}
 
     @cached_property
     def _folders(self) -> list[str]:
         """Those with the most code first, which puts each after its parent."""
         sizes: Counter[str] = Counter()
-        for path in self._paths:
+        for path in self.paths:
             for slash in re.finditer("/", path):
                 sizes[path[: slash.end()]] += 10 if path in self._code else 1
         return [folder for folder, _ in sizes.most_common()]

@@ -53,7 +53,7 @@ def second_look_calls(created: Mapping[int, Lesson], layout: Layout, budget: int
     sought = {pk: _sought(created[pk]) for pk in best}
     rules = (Rule(pk, tuple(sought[pk].values()), created[pk].content.scope_paths) for pk in best)
     places: dict[tuple[int, Check], _Places] = defaultdict(_Places)
-    for match in matches_in_tree(layout.snapshot, CheckIndex(rules)):
+    for match in matches_in_tree(layout.snapshot, CheckIndex(rules), layout.paths):
         places[match.rule.id, match.check].add(match)
     # Side by side, two wordings of one rule can be seen for what they are.
     groups = similar_groups([{*subject_words(created[pk].content.summary)} for pk in best])
