@@ -8,15 +8,16 @@ from django.urls import reverse
 from django.utils.html import format_html
 
 from contexts.access import Right
-from contexts.models import AuditEvent
+from contexts.models import AuditEvent, Context
 from memory_site.admin.base import RepositoryFilter, ScopedAdmin, name_cell
 from memory_site.admin.site import site
+from proposals.models import Proposal
 
 site.link("Organization", 20, "Audit", "policy", "contexts_auditevent_changelist", Right.MANAGE)
 
-_PAGES = {
-    "context": "admin:contexts_context_change",
-    "proposal": "admin:proposals_proposal_change",
+_PAGES: dict[str, tuple[type[Context | Proposal], str]] = {
+    "context": (Context, "admin:contexts_context_change"),
+    "proposal": (Proposal, "admin:proposals_proposal_change"),
 }
 
 
@@ -37,6 +38,17 @@ class AuditAdmin(ScopedAdmin):
     ordering = ["-pk"]
     sortable_by = ()
 
+    def get_changelist_instance(self, request: HttpRequest) -> Any:
+        """An event links to its subject for as long as that exists."""
+        listed = super().get_changelist_instance(request)
+        for noun, (model, page) in _PAGES.items():
+            named = ((e, re.fullmatch(rf"{noun} (\d+)", e.subject)) for e in listed.result_list)
+            ids = {event: int(found[1]) for event, found in named if found}
+            existing = set(model.objects.filter(pk__in=ids.values()).values_list("pk", flat=True))
+            for event, pk in ids.items():
+                event.url = reverse(page, args=[pk]) if pk in existing else None
+        return listed
+
     def when(self, event: AuditEvent) -> str:
         return name_cell(f"{event.created_at:%Y-%m-%d %H:%M %Z}")
 
@@ -44,11 +56,8 @@ class AuditAdmin(ScopedAdmin):
         return name_cell(event.actor_name)
 
     def what(self, event: AuditEvent) -> str:
-        named = re.fullmatch(r"(context|proposal) (\d+)", event.subject)
-        if not named or event.action == "erased" or event.repository_was_deleted:
-            return event.subject
-        url = reverse(_PAGES[named[1]], args=[named[2]])
-        return format_html('<a href="{}">{}</a>', url, event.subject)
+        url = getattr(event, "url", None)
+        return format_html('<a href="{}">{}</a>', url, event.subject) if url else event.subject
 
     @admin.display(description="Repository")
     def place(self, event: AuditEvent) -> str:

@@ -3,6 +3,7 @@
 from contexts.models import AuditEvent, Repository
 from contexts.tokens import create_token, revoke_token
 from ingestion.repositories.registry import erase_repository
+from proposals.review import approve_proposal, undo_decision
 from tests.factories import make_context, make_proposal
 
 AUDIT = "/admin/contexts/auditevent/"
@@ -14,6 +15,15 @@ def test_it_names_tokens_and_lists_proposing(owner, member, repository, signed_i
     rows = [str(event) for event in signed_in(owner).get(AUDIT).context["cl"].result_list]
     assert rows[0] == f"member@acme.test proposed proposal {proposal.pk}"
     assert rows[1].endswith("“old laptop” (propose) of member@acme.test") and "revoked" in rows[1]
+
+
+def test_it_links_only_to_what_still_exists(owner, repository, signed_in):
+    proposal = make_proposal(owner, repository, "A fact")
+    link = f">context {approve_proposal(owner, proposal.pk).pk}</a>"
+    assert link in signed_in(owner).get(AUDIT).text
+    undo_decision(owner, proposal.pk)
+    page = signed_in(owner).get(AUDIT).text
+    assert link not in page and f">proposal {proposal.pk}</a>" in page
 
 
 def test_a_deleted_repositorys_rows_stay_for_owners_alone(owner, reviewer, repository, signed_in):
