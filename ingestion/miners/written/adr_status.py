@@ -44,7 +44,8 @@ _ENDED = "|".join(_WORDS[s] for s in (Standing.REJECTED, Standing.DEPRECATED, St
 _LATER_ENDED = re.compile(rf"(?:[^\w\s] ?|\b(?:later|then|now|since|and) )(?:{_ENDED})\b", re.I)
 _LABEL = (
     r"(?:(?:adr|rfc|decision|current) )?"
-    r"(?:status|state|statut|état|estado|stato|stav|durum|статус|ステータス|状態|状态|狀態|상태)"
+    r"(?:status|state|statut|état|estado|stato|stav|durum|статус|ステータス|状態|状态|狀態|상태"
+    r"|situação|stan|stare|státusz|állapot|tila|tilstand|стан|κατάσταση|סטטוס|الحالة|trạng thái)"
 )
 _STATUS_HEADING = re.compile(rf"[\W\d]*{_LABEL}\W*", re.I)
 _STATUS_LINE = re.compile(rf"(?:^\W{{0,9}}|[|·] \W{{0,3}}){_LABEL}[*_ ]*[:：|](.*)", re.I)

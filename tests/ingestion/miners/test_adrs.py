@@ -253,6 +253,11 @@ def test_the_scan_names_records_whose_status_it_cannot_read(owner, tmp_path):
     assert "adr/1-a.md" in notice and not Proposal.objects.exists()
 
 
+@pytest.mark.parametrize("status", ["## Stan\n\nOdrzucony", "Tila: hylätty"])
+def test_a_status_in_a_language_whose_words_are_not_known_is_still_a_status(mine, status):
+    assert mine({"adr/1-a.md": f"# 1. A\n\n{status}\n\n## Decision\n\nWe will use Bazel.\n"}) == []
+
+
 @pytest.mark.parametrize("path", ["DECISIONS.md", "docs/adr/log.md"])
 def test_a_log_in_one_file_gives_each_record_in_force(mine, path):
     entries = [REDIS, KAFKA, nygard("8. API", "We will use SOAP.", "Rejected")]
