@@ -133,7 +133,13 @@ class Snapshot:
 
     def read_blob(self, blob: str) -> bytes | None:
         """Any version of a file, by the id in a `Change`; None if missing or over the limit."""
-        return self._blobs.read([blob], MAX_FILE_BYTES)[0] if blob.isalnum() else None
+        return self.read_blobs([blob])[0]
+
+    def read_blobs(self, blobs: Sequence[str]) -> list[bytes | None]:
+        """As `read_blob`, for up to BATCH ids in one request."""
+        ids = [blob for blob in dict.fromkeys(blobs) if blob.isalnum()]
+        contents = dict(zip(ids, self._blobs.read(ids, MAX_FILE_BYTES), strict=True))
+        return [contents.get(blob) for blob in blobs]
 
     def history(
         self,

@@ -31,7 +31,7 @@ def candidates(code: Code, shortlisted: Iterable[list[Passage]]) -> list[Candida
     worthy = [(group, worth) for group in shortlisted if (worth := _worth(group)) >= _MIN_SCORE]
     ages = age_traits(code.snapshot, [group[0] for group, _ in worthy])
     drafts = (_draft(group, worth, age) for (group, worth), age in zip(worthy, ages, strict=True))
-    best = merge_repeats([draft for draft in drafts if draft and _is_promising(draft)])
+    best = merge_repeats([draft for draft in drafts if draft])
     return [_candidate(code, draft) for draft in best[:MAX_CANDIDATES]]
 
 
@@ -41,9 +41,9 @@ def _worth(passages: list[Passage]) -> float:
     return model("worth").chance(context_features(passages[0], len(passages)))
 
 
-def _is_promising(draft: Draft) -> bool:
-    has_cue = cues(draft.passages[0].text) & (STRONG | {"link", "temporary", "marker", "order"})
-    return draft.score >= (_MIN_SCORE if has_cue else _MIN_SCORE_WITHOUT_CUE)
+def _is_promising(passage: Passage, rank: float) -> bool:
+    has_cue = cues(passage.text) & (STRONG | {"link", "temporary", "marker", "order"})
+    return rank >= (_MIN_SCORE if has_cue else _MIN_SCORE_WITHOUT_CUE)
 
 
 def _draft(passages: list[Passage], worth: float, age: tuple[str, ...]) -> Draft | None:
@@ -53,10 +53,12 @@ def _draft(passages: list[Passage], worth: float, age: tuple[str, ...]) -> Draft
     statement = statement_of(passage, model("key_sentence"))
     if statement is None:
         return None
+    rank = score(passage, statement, worth)
+    if not _is_promising(passages[0], rank):
+        return None
     said = f"{passage.text}\n{statement.summary}"
     is_guideline = not {"in_contributor_doc", "in_guide"}.isdisjoint(passage.traits)
     kind = Kind.DECISION if passage.reverted_subject else kind_of(said, is_guideline=is_guideline)
-    rank = score(passage, statement, worth)
     return Draft(passages, kind, statement.summary, statement.why, rank)
 
 

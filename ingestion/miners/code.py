@@ -39,6 +39,7 @@ class Code:
         self.generated: set[str] = set()
         self._definitions: dict[str, list[tuple[str, str]]] = defaultdict(list)
         self.lines = lru_cache(_CACHED_FILES)(self._lines)
+        self.line_numbers = lru_cache(_CACHED_FILES)(self._line_numbers)
 
     @cached_property
     def paths(self) -> frozenset[str]:
@@ -134,6 +135,10 @@ class Code:
 
     def _lines(self, path: str) -> list[str]:
         return (self.snapshot.text(path) or "").split("\n")
+
+    def _line_numbers(self, path: str) -> dict[str, int]:
+        """Where each line, stripped, last stands in the file."""
+        return {line.strip(): number for number, line in enumerate(self.lines(path), 1)}
 
 
 def _sort(path: str) -> tuple[str, str]:

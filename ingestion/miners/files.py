@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 from pathspec import GitIgnoreSpec
 
@@ -122,5 +123,6 @@ def is_test_case(path: str) -> bool:
     return bool(_TEST_CASE.search(path))
 
 
+@lru_cache(maxsize=4096)
 def place_traits(path: str) -> tuple[str, ...]:
     return tuple(trait for trait, pattern in _PLACES.items() if pattern.search(path))

@@ -32,10 +32,10 @@ _ADMONITION = re.compile(
     r"\.\. (?:note|warning|important|caution|attention|danger|tip|hint)::\s*"
     r"|(?:!!!|:::).*|\[![A-Z]+\]"
 )
-_CODE_LINE = re.compile(
-    r"(?:[{}]|\)\s*[;:]|\w\(.*\)|[\])];)$|^(?:>>>|\$ |[|}])|^[\w.\[\]$\"']+\s*(?:[-+:]?=|=>)\s"
-    r"|^at [\w.$]+\(|^File \"|\S {4,}\S"
-)
+_CODE_START = re.compile(r">>>|\$ |[|}]|[\w.\[\]$\"']+\s*(?:[-+:]?=|=>)\s|at [\w.$]+\(|File \"")
+# Each choice opens with a plain character, which lets the search skip all others.
+_CODE_END = re.compile(r"\{$|\}$|\)\s*[;:]$|\];$|\((?<=\w\().*\)$")
+_COLUMNS = re.compile(r"\S {4,}\S")
 _IDEOGRAPH = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]")
 _SENTENCE_END = re.compile(r"`[^`\n]*`|([.!?][\"')]?\s+|[。！？]|\n)")
 _ENUMERATOR = re.compile(r"(?<![\w.])[1-5]\. [a-z]")
@@ -151,8 +151,14 @@ def _starts_paragraph(line: str) -> bool:
     return bool(_BULLET.match(line) or _TAG.match(line) or _MARKER.match(line))
 
 
+def _looks_like_code(line: str) -> bool:
+    line = line[:200]
+    has_columns = "    " in line and _COLUMNS.search(line)
+    return bool(has_columns or _CODE_START.match(line) or _CODE_END.search(line))
+
+
 def _paragraph(lines: list[str], first: int, heading: str, join: Join) -> Paragraph | None:
-    if sum(bool(_CODE_LINE.search(line, 0, 200)) for line in lines) * 2 > len(lines) and (
+    if sum(map(_looks_like_code, lines)) * 2 > len(lines) and (
         len(lines) > 1 or len(re.findall(r" [a-z]{2,}(?= [a-z])", lines[0])) < 4
     ):
         return None

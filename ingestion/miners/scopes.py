@@ -3,11 +3,12 @@
 import posixpath
 import re
 from dataclasses import replace
+from functools import lru_cache
 
 from ingestion.miners.code import Code, is_source, spelt_names
 from ingestion.miners.files import is_doc, place_traits
 from ingestion.miners.prose import sentences
-from ingestion.miners.ranking.cues import cues
+from ingestion.miners.ranking.cues import TEXTS_REMEMBERED, cues
 from ingestion.miners.ranking.passages import Origin, Passage
 
 _MAX_NAMED = 5
@@ -41,6 +42,7 @@ _PRESCRIBES_USE = re.compile(r"\b(?:use[sd]?|using|call|avoid|instead of|rather 
 _DOC_FOLDER = re.compile(r"(?:dev-?)?docs?|dev|documentation|(?:web)?site|\..+", re.IGNORECASE)
 
 
+@lru_cache(TEXTS_REMEMBERED)
 def binds_others(text: str) -> bool:
     """It says that a change here calls for one elsewhere."""
     return bool(_BINDS.search(text))
@@ -55,11 +57,11 @@ def widened(passage: Passage, code: Code) -> Passage:
     if passage.origin == Origin.DOC:
         return _doc_scope(passage, code)
     said = sentences(_CITES.sub("", passage.text))
-    paths, symbols = _named(" ".join(filter(_BINDS.search, said)), passage.path, code)
-    if speaks_of_other_code(passage):
+    paths, symbols = _named(" ".join(filter(binds_others, said)), passage.path, code)
+    if binds := binds_others(passage.text):
         passage = replace(passage, traits=(*passage.traits, "binds_others"))
     if not paths:
-        ruling = " ".join(s for s in said if cues(s) & _CONCERNS or _BINDS.search(passage.text))
+        ruling = " ".join(s for s in said if binds or cues(s) & _CONCERNS)
         named = code.named_files(ruling, passage.path)
         paths = [path for path in named if path in code.paths and is_source(path)][:_MAX_NAMED]
     if set(paths) - set(passage.paths):
@@ -89,13 +91,11 @@ def _files_of_its_sort(passage: Passage, code: Code) -> str:
     folder, suffix = posixpath.dirname(passage.path), posixpath.splitext(passage.path)[1]
     if not (folder and suffix) or passage.origin == Origin.DOCSTRING:
         return ""
-    below = "\n".join(code.lines(passage.path)[passage.end : passage.end + 3])
-    own = {symbol.name.rpartition(".")[2] for symbol in code.outline(passage.path).symbols}
     names = [
         name
         for use in _PRESCRIBES_USE.finditer(passage.text)
         for name in spelt_names(" ".join(passage.text[use.end() :].split()[:2]))
-        if name in below and name not in own
+        if _is_borrowed_below(name, passage, code)
     ]
     # Nobody edits a migration again, so how it is written can only matter to the next one.
     is_on_method = bool(names or cues(passage.text) & {"intent", "platform"})
@@ -107,6 +107,13 @@ def _files_of_its_sort(passage: Passage, code: Code) -> str:
     needed = max(_MIN_SIBLINGS, _MIN_SIBLING_SHARE * len(siblings))
     is_shared = any(sum(name in text for text in texts) >= needed for name in names)
     return f"{folder}/*{suffix}" if is_shared or (siblings and is_for_next) else ""
+
+
+def _is_borrowed_below(name: str, passage: Passage, code: Code) -> bool:
+    """The lines below the comment use `name`, and its file does not define it."""
+    below = "\n".join(code.lines(passage.path)[passage.end : passage.end + 3])
+    own = {symbol.name.rpartition(".")[2] for symbol in code.outline(passage.path).symbols}
+    return name in below and name not in own
 
 
 def _named(text: str, near: str, code: Code) -> tuple[list[str], list[str]]:

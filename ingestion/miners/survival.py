@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 from functools import cached_property
-from itertools import count
 
 from contexts.values import fingerprint
 from ingestion.git import Change
@@ -43,6 +42,11 @@ def is_rewritten(code: Code, commit: str, digests: Collection[str]) -> bool:
 
 def _words(text: str) -> set[str]:
     return {word[:6].lower() for word in _WORD.findall(text)}
+
+
+def _lines_of(content: bytes | None) -> set[str]:
+    # Code is compared, which is nearly all ASCII, so finding the encoding would not pay.
+    return set(map(str.strip, decode_text(content or b"").split("\n")))
 
 
 def _distinctive(lines: set[str]) -> set[str]:
@@ -85,9 +89,10 @@ class Survival:
         alive: dict[str, list[int]] = {}
         relevance: dict[str, int] = {}
         for path, change in changes[:_FILES_COMPARED]:
-            before, after = self._lines_of(change.old_blob), self._lines_of(change.blob)
+            versions = self._code.snapshot.read_blobs([change.old_blob, change.blob])
+            before, after = map(_lines_of, versions)
             added, removed = _distinctive(after - before), _distinctive(before - after)
-            today = dict(zip(map(str.strip, self._code.lines(path)), count(1)))
+            today = self._code.line_numbers(path)
             alive[path] = sorted(today[line] for line in added if line in today)
             relevance[path] = len(said & _words(" ".join([path, *(added & today.keys())])))
             written += len(added)
@@ -163,8 +168,3 @@ class Survival:
 
     def current_path(self, path: str) -> str:
         return self._renamed.get(path, path)
-
-    def _lines_of(self, blob: str) -> set[str]:
-        # Code is compared, which is nearly all ASCII, so finding the encoding would not pay.
-        lines = decode_text(self._code.snapshot.read_blob(blob) or b"").split("\n")
-        return set(map(str.strip, lines))

@@ -2,6 +2,8 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Sequence
+from functools import lru_cache
 
 # Single words and pairs, as `tokens` gives them.
 _PHRASES = {
@@ -89,19 +91,21 @@ STRONG = REASONS | {
     "spec", "sync", "prohibition", "hazard", "inability", "obligation",
 }  # fmt: skip
 
-_TOKEN = re.compile(r"https?://\S+|`[^`]*`+|#\d+|\w+(?:['.]\w+)*(?:\(\))?|[,;:?(]")
+# Scoping, ranking and wording each ask about the same texts.
+TEXTS_REMEMBERED = 4096
+
+_TOKEN = re.compile(r"https?://\S+|`[^`]*`+|#\d+|\w++(?:['.]\w++)*+(?:\(\))?+|[,;:?(]")
 
 
 def words(listed: str) -> frozenset[str]:
     return frozenset(listed.split())
 
 
-def tokens(text: str) -> list[str]:
+@lru_cache(TEXTS_REMEMBERED)
+def tokens(text: str) -> tuple[str, ...]:
     """Lower-case words, with a class name for each link, number and piece of code."""
-    return [
-        word if word.isalpha() else _token_class(word)
-        for word in _TOKEN.findall(text.lower().replace("’", "'"))
-    ]
+    found = _TOKEN.findall(text.lower().replace("’", "'"))
+    return tuple([word if word.isalpha() else _token_class(word) for word in found])
 
 
 def _token_class(word: str) -> str:
@@ -114,14 +118,18 @@ def _token_class(word: str) -> str:
     return word if len(word) == 1 or "'" in word or word in ("e.g", "i.e") else "CODE"
 
 
-def phrases(said: list[str]) -> set[str]:
+def phrases(said: Sequence[str]) -> set[str]:
     return {*said, *map(" ".join, zip(["^", *said], said, strict=False))}
 
 
-def cues(text: str, found: set[str] | None = None) -> set[str]:
-    """The cues in `text`. Pass its `phrases` if they are at hand."""
-    found = phrases(tokens(text)) if found is None else found
+@lru_cache(TEXTS_REMEMBERED)
+def cues(text: str) -> frozenset[str]:
+    return cues_among(phrases(tokens(text)), text)
+
+
+def cues_among(found: set[str], text: str) -> frozenset[str]:
+    """As `cues`, for a text whose `phrases` are at hand."""
     named = {cue for phrase in found & _CUES_OF.keys() for cue in _CUES_OF[phrase]}
     if not text.isascii():
         named.update(cue for cue, pattern in _UNSPACED_PATTERNS.items() if pattern.search(text))
-    return named
+    return frozenset(named)

@@ -3,7 +3,7 @@
 import math
 import re
 
-from ingestion.miners.ranking.cues import REASONS, STRONG, cues, phrases, tokens
+from ingestion.miners.ranking.cues import REASONS, STRONG, cues, cues_among, phrases, tokens
 from ingestion.miners.ranking.cues import words as word_set
 from ingestion.miners.ranking.model import Features
 from ingestion.miners.ranking.passages import Origin, Passage
@@ -44,7 +44,7 @@ def text_features(passage: Passage) -> Features:
     """What is cheap to know of every passage: its words and its place."""
     words = tokens(passage.text)
     found = phrases(words)
-    named = cues(passage.text, found)
+    named = cues_among(found, passage.text)
     family = FAMILY[passage.origin]
     strength = math.log1p(len(named & STRONG))
     length = math.log(min(max(len(words), len(passage.text) / 8, 4), 90) / 25)
@@ -82,7 +82,7 @@ def text_features(passage: Passage) -> Features:
     return Features(values, found)
 
 
-def states_rule(words: list[str], named: set[str]) -> bool:
+def states_rule(words: tuple[str, ...], named: frozenset[str]) -> bool:
     """Whether these tokens and cues tell the reader what to do."""
     is_order = not _ORDERS.isdisjoint(words[:1]) or "should" in words
     return is_order or bool(named & {"prohibition", "obligation", "contrast"})

@@ -110,7 +110,9 @@ def approval_features(passage: Passage, statement: Statement, worth: float) -> F
     return Features(values, {f"{source}^{word}" for word in words_said[:1]})
 
 
-def _commit_values(passage: Passage, statement: Statement, named: set[str]) -> dict[str, float]:
+def _commit_values(
+    passage: Passage, statement: Statement, named: frozenset[str]
+) -> dict[str, float]:
     told, words_said = sentences(passage.text), tokens(statement.sentence)
     return {
         "log:chores": sum(bool(_CHORE.match(line)) for line in told) / max(len(told), 1),

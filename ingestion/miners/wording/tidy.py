@@ -2,6 +2,9 @@
 
 import html
 import re
+from functools import lru_cache
+
+from ingestion.miners.ranking.cues import TEXTS_REMEMBERED
 
 _MARKUP = [
     (re.compile(pattern), replacement)
@@ -51,6 +54,7 @@ _SUBJECT_TAGS = re.compile(
 _PLAIN_WORD = re.compile(r"[a-zà-ÿа-я]+(?:'[a-z]+)?,?(?: |$)")
 
 
+@lru_cache(TEXTS_REMEMBERED)
 def plain(text: str) -> str:
     for pattern, replacement in _MARKUP:
         text = pattern.sub(replacement, text)
@@ -62,6 +66,7 @@ def without_marker(sentence: str) -> str:
     return sentence[marker.end() :] if marker else sentence
 
 
+@lru_cache(TEXTS_REMEMBERED)
 def bare(sentence: str) -> str:
     """The sentence without its marker, citation or closing punctuation."""
     text = without_marker(sentence.strip()).removeprefix("- ")
