@@ -42,7 +42,7 @@ def describe_plan(repository: str, calls: Sequence[Call], request: Request) -> s
     contents = (_CONTENTS[source] for source in dict.fromkeys(c.task.source for c in calls))
     lines.append(f"It sends: {'; '.join(contents)}; file names.")
     lines.append("Secrets are redacted first, and the model gets no tools.")
-    lines.append("`teamlore learn --dry-run --json` prints every prompt.")
+    lines.append("`teamlore learn --dry-run --json` prints the prompts.")
     if len(calls) + second_looks(calls, budget := request.budget) == budget:
         lines.append(f"This fills the budget (--calls {budget}). A later run goes on from there.")
     return "\n".join(lines)

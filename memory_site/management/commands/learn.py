@@ -55,7 +55,7 @@ class Command(TeamCommand):
         )
         parser.add_argument("--yes", action="store_true", help="send without asking first")
         parser.add_argument("--dry-run", action="store_true", help="only say what would be sent")
-        parser.add_argument("--json", action="store_true", help="with --dry-run, every prompt")
+        parser.add_argument("--json", action="store_true", help="with --dry-run, the prompts")
         parser.add_argument("--no-review", action="store_true", help="do not open the queue after")
 
     def run(self) -> None:
