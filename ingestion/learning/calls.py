@@ -105,10 +105,10 @@ def plan_calls(materials: Sequence[Material], layout: Layout, budget: int) -> li
     return [*first, *islice(words, spare), *last]
 
 
-def second_looks(calls: Sequence[Call], budget: int) -> int:
-    """How many calls may follow these, for a second look at the lessons that they find."""
+def second_looks(calls: Sequence[Call], spare: int) -> int:
+    """How many of the `spare` calls may follow these, for a second look at their lessons."""
     fixes = _fixes(calls)
-    return min(ceil(fixes / _FOR_ONE_LOOK), budget - len(calls)) if fixes >= _LEAST_LOOKED_AT else 0
+    return min(ceil(fixes / _FOR_ONE_LOOK), spare) if fixes >= _LEAST_LOOKED_AT else 0
 
 
 def _fixes(calls: Sequence[Call]) -> int:

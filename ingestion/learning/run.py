@@ -77,7 +77,7 @@ class Run:
             before = self.tally.calls
             with closing(model):
                 self._ask(model, deque(theirs), failures, progress)
-                room = second_looks(theirs, len(theirs) + self.budget - self._planned)
+                room = second_looks(theirs, self.budget - self._planned)
                 if room and not _gives_up(failures):
                     looks = second_look_calls(self.store.created, theirs[0].layout, room)
                     self._planned += len(looks)

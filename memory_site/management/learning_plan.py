@@ -28,13 +28,14 @@ _CONTENTS = {
 def describe_plan(repository: str, calls: Sequence[Call], request: Request) -> str:
     if not calls:
         return f"There is nothing new to learn from in {repository}."
+    spare = request.budget - len(calls)
     lines = [f"Found in {repository}, and not sent before:"]
     for recipient, theirs in recipients_of(calls, request.recipient).items():
         lines.append(f"  To {name_of(recipient)}: {_cost(theirs)}")
         for source in dict.fromkeys(call.task.source for call in theirs):
             some = [call for call in theirs if call.task.source == source]
             lines.append(f"    {source:<14} {_found(some)} ({_cost(some)})")
-        if looks := second_looks(theirs, len(theirs) + request.budget - len(calls)):
+        if looks := second_looks(theirs, spare):
             most = _price(looks, looks * MAX_CHARACTERS)
             lines.append(
                 f"    and then the best lessons, with lines of today's code (up to {most})"
@@ -43,7 +44,8 @@ def describe_plan(repository: str, calls: Sequence[Call], request: Request) -> s
     lines.append(f"It sends: {'; '.join(contents)}; file names.")
     lines.append("Secrets are redacted first, and the model gets no tools.")
     lines.append("`teamlore learn --dry-run --json` prints the prompts.")
-    if len(calls) + second_looks(calls, budget := request.budget) == budget:
+    if second_looks(calls, spare) == spare:
+        budget = request.budget
         lines.append(f"This fills the budget (--calls {budget}). A later run goes on from there.")
     return "\n".join(lines)
 

@@ -246,4 +246,4 @@ def test_a_second_look_at_fixes_comes_out_of_the_budget(repo, budget, first, sec
     [call] = calls_of(repo)
     material = Material(call.task._replace(max_pieces=1), [list(call.pieces)] * 50)
     calls = plan_calls([material], call.layout, budget)
-    assert (len(calls), second_looks(calls, budget)) == (first, second)
+    assert (len(calls), second_looks(calls, budget - len(calls))) == (first, second)
