@@ -7,20 +7,20 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from heapq import nlargest
 from itertools import chain, islice
 
-from contexts.checks.evaluation import Violation
 from contexts.checks.plain_form import check_line
 from contexts.checks.values import Check, CheckType, Rule
 from contexts.checks.where import CheckIndex
-from contexts.content import clean_verbatim, shorten
+from contexts.content import shorten
 from contexts.values import Evidence, Source
 from ingestion.checks.changed_files import matches_in_tree
 from ingestion.learning import prompts
 from ingestion.learning.calls import Call, pack
 from ingestion.learning.layout import Layout
-from ingestion.learning.material import Material, Piece, Task, inert
+from ingestion.learning.material import Material, Piece, Task, inert, passage
 from ingestion.learning.scrutiny import CODE_SPAN, INFERRED
 from ingestion.learning.similarity import similar_groups
 from proposals.lessons import Lesson
@@ -35,15 +35,9 @@ _NAME = re.compile(r"[A-Za-z_][\w.-]{2,80}\w")
 class _Places:
     """Where one pattern matches."""
 
-    files: int = 0
+    files: set[str] = field(default_factory=set)
     # The first match in each of the first files.
-    shown: list[Violation] = field(default_factory=list)
-    _last: str = ""
-
-    def add(self, match: Violation) -> None:
-        if match.path != self._last:
-            self.files, self._last = self.files + 1, match.path
-            self.shown += [match] * (self.files <= _LINES_SHOWN)
+    shown: list[str] = field(default_factory=list)
 
 
 def second_look_calls(created: Mapping[int, Lesson], layout: Layout, budget: int) -> list[Call]:
@@ -53,8 +47,14 @@ def second_look_calls(created: Mapping[int, Lesson], layout: Layout, budget: int
     sought = {pk: _sought(created[pk]) for pk in best}
     rules = (Rule(pk, tuple(sought[pk].values()), created[pk].content.scope_paths) for pk in best)
     places: dict[tuple[int, Check], _Places] = defaultdict(_Places)
+    # A whole file is redacted, since what shows a value to be secret may be on another line.
+    redacted = lru_cache(1)(lambda path: passage(layout.snapshot.text(path) or ""))
     for match in matches_in_tree(layout.snapshot, CheckIndex(rules), layout.paths):
-        places[match.rule.id, match.check].add(match)
+        found, path, line = places[match.rule.id, match.check], match.path, match.line or 1
+        if path not in found.files and len(found.files) < _LINES_SHOWN:
+            text = "".join(redacted(path)[line - 1 : line])
+            found.shown.append(f"  {path}: {shorten(text.strip(), _LINE_WIDTH)}")
+        found.files.add(path)
     # Side by side, two wordings of one rule can be seen for what they are.
     groups = similar_groups([{*subject_words(created[pk].content.summary)} for pk in best])
     pieces = (
@@ -83,6 +83,5 @@ def _lines(lesson: Lesson, places: Mapping[str, _Places]) -> Iterator[str]:
     yield f"{content.summary}\nWhy: {content.why}"
     yield f"Scope: {', '.join(content.scope_paths[:8]) or 'everywhere'}"
     for label, found in places.items():
-        yield f"{label} is in {found.files} file{'s' * (found.files != 1)}"
-        for match in found.shown:
-            yield f"  {match.path}: {shorten(clean_verbatim(match.text).strip(), _LINE_WIDTH)}"
+        yield f"{label} is in {len(found.files)} file{'s' * (len(found.files) != 1)}"
+        yield from found.shown

@@ -4,6 +4,7 @@ import pytest
 
 from ingestion.learning.answers import read_answer
 from ingestion.learning.scrutiny import MAX_MATCHES
+from ingestion.learning.second_look import second_look_calls
 from tests.gitrepo import GitRepo
 from tests.ingestion.learning.test_sources import AWARE, NAIVE, calls_of
 
@@ -63,3 +64,12 @@ def test_a_coupling_that_accepted_commits_ignored_loses_its_check(repo, alone, i
         repo.commit({f"app/job{number}.py": f"JOB = {number}\n"}, "feat: A job")
     lesson = lesson_of(repo, checks=[TOGETHER])
     assert len(lesson.content.checks) == is_kept and lesson.score > SOUND
+
+
+def test_a_second_look_shows_no_secret_that_only_the_line_above_gives_away(repo):
+    repo.commit(
+        {"app/pod.yaml": "env:\n  - name: DB_PASSWORD\n    value: tangerine42\n"}, "feat: Pod"
+    )
+    lesson = lesson_of(repo, summary="Give each `value` in UTC")
+    [call] = second_look_calls({1: lesson}, calls_of(repo)[0].layout, 1)
+    assert "app/pod.yaml: value: [REDACTED]" in call.prompt and "tangerine42" not in call.prompt
