@@ -67,7 +67,7 @@ def test_sign_in_join_cancel_and_unlink(site, page):
     page.get_by_role("button", name="Remove").click()
     expect(page.get_by_text("Nothing was removed.")).to_be_visible(timeout=30_000)
     page.get_by_role("link", name="set a password").click()
-    for field in page.locator("input[type=password]").all():
-        field.fill("correct horse battery")
+    for name in ("password1", "password2"):
+        page.locator(f"[name={name}]").fill("correct horse battery")
     page.get_by_role("button", name="Set Password").press("Enter")
     page.wait_for_url(f"{site}/admin/settings/")
