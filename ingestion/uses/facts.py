@@ -4,7 +4,9 @@ A chain is a dotted expression without its arguments: `connect(url).charge(5)` i
 Calling, indexing, inheriting and being an instance are all one relation here: a name has the
 members of its *types*, which are the chains that it is assigned, annotated with or returns.
 
-Patterns read all this in a fraction of a parser's time, and also from a half-written file.
+Patterns read all this in a fraction of a parser's time, and also from a half-written file. Each
+that searches a whole text starts with a set of characters, or every alternative with a literal:
+only then does `re` skip ahead instead of trying every position.
 """
 
 import re
@@ -18,14 +20,16 @@ from typing import NamedTuple
 UNKNOWN = "?"
 NAME = r"[^\W\d][\w$]*+"
 _ARGUMENTS = r"\((?:[^()]++|\((?:[^()]++|\([^()]*+\))*+\))*+\)|\[[^\[\]]*+\]"
-CHAIN = rf"{NAME}(?:(?:{_ARGUMENTS})*+\.{NAME}){{0,12}}+"
+_MEMBERS = rf"(?:(?=[.(\[])(?:{_ARGUMENTS})*+\.{NAME}){{0,12}}+"
+CHAIN = NAME + _MEMBERS
 
 _BRACKETED = re.compile(_ARGUMENTS)
 _DOTTED = re.compile(rf"{NAME}(?:\.{NAME})*+")
 # Looking ahead finds the chains in another's arguments too. A keyword argument is none.
-_REFERENCE = re.compile(rf"(?<![\w$.])(?=({CHAIN}))[\w$]++(?!=[^=])")
+_REFERENCE = re.compile(rf"([^\W\d](?<![\w$.].)[\w$]*+)(?!=[^=])(?=({_MEMBERS}))")
 _REFERENCE_BUT_NO_KEY = re.compile(f"{_REFERENCE.pattern}(?!: )")
-_SPACED_DOT = re.compile(r"\n[ \t]*+\??\.(?!\.)|\.\n[ \t]*+|[?!]\.")
+_SPACED_DOT = re.compile(r"\n[ \t]*+\??\.(?!\.)|\.\n[ \t]*+|\?\.|!\.")
+_INDENTATION = re.compile(r"\n[ \t]++")
 _UNINDENTED = re.compile(r"\n(?=[\w@$])")
 _INDENT = re.compile(r"\n([ \t]++)[\w@#$*]")
 _ALIAS = re.compile(rf"\s*=\s*({NAME}(?:\.{NAME})*+);?\s*\Z")
@@ -81,6 +85,7 @@ def read_with(syntax: Syntax, text: str) -> Facts:
 class _Block(NamedTuple):
     """A top-level statement or one member of a type, within which a name has one meaning."""
 
+    # From the line break before it.
     text: str
     name: str
     owner: str
@@ -91,7 +96,8 @@ class _Block(NamedTuple):
 
 def _blocks(syntax: Syntax, code: str) -> Iterator[_Block]:
     for statement in _UNINDENTED.split(code):
-        if not (head := syntax.definition.match(statement)):
+        statement = f"\n{statement}"
+        if not (head := syntax.definition.match(statement, 1)):
             yield _Block(statement, "", "", 0)
             continue
         parts = head.groupdict()
@@ -99,7 +105,7 @@ def _blocks(syntax: Syntax, code: str) -> Iterator[_Block]:
         if parts["holds"] is None:
             yield _Block(statement, name, parts.get("owner") or "", body)
             continue
-        if "\n" not in statement.rstrip():
+        if "\n" not in statement.strip():
             statement = statement[:body] + re.sub(r"([{};]) *", "\\1\n ", statement[body:])
         indent = found[1] if (found := _INDENT.search(statement)) else " "
         members = list(re.finditer(f"\n{indent}(?:{syntax.member})", statement))
@@ -135,7 +141,10 @@ class _Locals:
 
 
 def _read_block(syntax: Syntax, block: _Block, facts: Facts) -> Iterable[str]:
-    text, owner = block.text, block.owner
+    # Within a block depth means nothing, and every space would be a place to try a pattern.
+    # So patterns see any indent as one space.
+    head = _INDENTATION.sub("\n ", block.text[: block.body])
+    text, owner = head + _INDENTATION.sub("\n ", block.text[block.body :]), block.owner
     lists = ",".join(map("".join, syntax.declarations.findall(text)))
     local = _Locals(owner, syntax.receivers, set(syntax.declared.findall(lists)))
     own: list[tuple[str, list[str]]] = []
@@ -154,14 +163,15 @@ def _read_block(syntax: Syntax, block: _Block, facts: Facts) -> Iterable[str]:
         types = [type_ for found in results for type_ in _types(found.groupdict())]
         name = f"{owner}.{block.name}" if owner else block.name
         own.append((name, [*local.types.get(block.name, ()), *block.embedded, *types]))
-        if not owner and (alias := _ALIAS.match(text, block.body)):
+        if not owner and (alias := _ALIAS.match(text, len(head))):
             facts.imports.setdefault(name, ("", alias[1]))
     for name, types in own:
         known = facts.definitions.setdefault(name, [])
         outer = (each for type_ in types for each in local.expand(type_) if each[0] != UNKNOWN)
         known[:] = list(dict.fromkeys([*known, *outer]))[:_MOST_TYPES]
     reference = _REFERENCE if syntax.evaluates_keys else _REFERENCE_BUT_NO_KEY
-    chains = set(map(_without_arguments, set(reference.findall(text, block.body))))
+    spelt = set(reference.findall(text, len(head)))
+    chains = {name + _without_arguments(rest) for name, rest in spelt}
     inner = local.names | local.receivers
     for chain in [chain for chain in chains if chain.partition(".")[0] in inner]:
         chains.discard(chain)

@@ -17,7 +17,7 @@ _NOT_OF_NAME = re.compile(r"[/.]v\d+$|(?<=/)go-|[-.]go$")
 _WRAPPERS = r"(?:[*&]|\[\w*+\]|map\[[\w.]++\]|chan )*+"
 _TYPE = rf"{_WRAPPERS}(?P<value>{NAME}(?:\.{NAME})?)"
 _PARAMETERS = r"\((?:[^()]++|\([^()]*+\))*+\)"
-_SIGNATURE = rf"\A(?:func (?:{_PARAMETERS} )?|\s++)\w++(?:\[[^\]]*+\])?{_PARAMETERS} "
+_SIGNATURE = rf"\A\n(?:func (?:{_PARAMETERS} )?| )\w++(?:\[[^\]]*+\])?{_PARAMETERS} "
 
 
 def _strip(text: str, facts: Facts) -> str:
@@ -44,14 +44,14 @@ SYNTAX = Syntax(
     # An embedded type is no member, so it stays in the block before.
     member=rf"(?P<name>{NAME})(?=[(,]| ++[^\s']|(?<!\S\.)\n(?![^}}]*+\}}))",
     declarations=re.compile(
-        r"[\t ;]((?:\w++, ){0,5}\w++) :=|\tvar ((?:\w++, ){0,5}\w++)"
+        r"[ ;]((?:\w++, ){0,5}\w++) :=| var ((?:\w++, ){0,5}\w++)"
         r"|func ?(?:\(([^()]*+)\) ?)?\w*+(?:\[[^\]]*+\])?(\([^()]*+)?"
     ),
     declared=re.compile(rf"(?:^|[,(])\s*+({NAME})(?![.\w])"),
     bindings=(
-        re.compile(rf"(?:[(,]\s*+|var |\A\s++)(?P<name>{NAME}) ++{_TYPE}"),
+        re.compile(rf"(?:\(\s*+|,\s*+|var |\n(?<=\A\n) )(?P<name>{NAME}) ++{_TYPE}"),
         re.compile(
-            rf"[\t ;](?:_, )?(?P<name>{NAME})(?:, \w++)? ++:?= (?:range |new\(|make\()?{_WRAPPERS}"
+            rf"[ ;](?:_, )?(?P<name>{NAME})(?:, \w++)? ++:?= (?:range |new\(|make\()?{_WRAPPERS}"
             rf"(?:[\w.]++\.\(\*?)?(?P<value>{CHAIN})"
         ),
     ),
@@ -59,7 +59,7 @@ SYNTAX = Syntax(
         re.compile(rf"{_SIGNATURE}(?:\((?:\w++ )?)?{_TYPE}"),
         # Which of two results a variable takes is not noted, so it has the members of both.
         re.compile(rf"{_SIGNATURE}\([^,()]++, (?:\w++ )?(?!error\b|bool\b){_TYPE}"),
-        re.compile(rf"\Atype \w++ (?:= )?(?!struct|interface){_TYPE}"),
+        re.compile(rf"\ntype \w++ (?:= )?(?!struct|interface){_TYPE}"),
     ),
     embedded=re.compile(rf"\n[ \t]++{_TYPE}[ ']*+(?=\n|\}})"),
 )

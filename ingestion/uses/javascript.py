@@ -19,7 +19,7 @@ _IMPORT = re.compile(
     rf"\s*+from\s*+{_MODULE}"
 )
 _REQUIRE = re.compile(
-    rf"(?:(?:const|let|var|import)\s|,)\s*+([\w$]++|{_LIST})\s*+=\s*+(?:await\s++)?"
+    rf"(?:const\s|let\s|var\s|import\s|,)\s*+([\w$]++|{_LIST})\s*+=\s*+(?:await\s++)?"
     rf"(?:require|import)\({_MODULE}\)(?:\.([\w$]++))?"
 )
 _REQUIRE_ALL = re.compile(rf"(?:module\.exports\s*+=\s*+|\.\.\.)require\({_MODULE}\)")
@@ -30,6 +30,7 @@ _DEFAULT = re.compile(
 )
 _LISTED = re.compile(r"(?:type\s++)?([\w$]++)(?:(?:\s++as\s|\s*+:)\s*+([\w$]++))?")
 _SCRIPT = re.compile(r"<script\b[^<>]*+>(.*?)(?:</script>|\Z)", re.DOTALL)
+_DECLARED = rf"([\w$]++|{_LIST}|\[[^\[\]]*+\])"
 _MODIFIERS = r"(?:(?:public|private|protected|static|readonly|abstract|override|async|get|set) )*+"
 _TYPE = r"(?P<type>[\w.]++(?:<[^=;(){}\n]*>)?(?:(?:\[\])? [|&] [\w.]++)*+)"
 _VALUE = rf"(?:await )?(?:new |inject\()?(?P<value>{CHAIN})"
@@ -104,14 +105,14 @@ SYNTAX = Syntax(
     ),
     member=rf"(?:@\w+\([^()]*\) )?{_MODIFIERS}(?P<name>{NAME})(?=[?!]? ?[(:=<;,])",
     declarations=re.compile(
-        r"(?:const|let|var) ([\w$]++|\{[^{}]*+\}|\[[^\[\]]*+\])"
+        rf"const {_DECLARED}|let {_DECLARED}|var {_DECLARED}"
         r"|\((?<!if \()(?<!if\()(?<!while \()(?<!switch \()(?<!for \()([^()]*+)\)"
-        r"(?:: [^=;{()\n]++| ?)(?:=>|\{)|[ (]([\w$]++) =>"
+        r"(?:: [^=;{()\n]++| ?)(?:=>|\{)| ([\w$]++) =>|\(([\w$]++) =>"
     ),
     declared=re.compile(rf"(?:^|[,{{\[])\s*+{_MODIFIERS}({NAME})"),
     bindings=(
         re.compile(
-            rf"(?:^|[\s(,])(?P<own>this\.|(?:(?:public|private|protected|readonly) )++)?"
+            rf"[\s(,](?P<own>this\.|(?:(?:public|private|protected|readonly) )++)?"
             rf"(?P<name>{NAME})(?:[?!]?: {_TYPE}| (?:=|of) {_VALUE})"
         ),
         re.compile(rf"const (?P<name>)\{{(?P<fields>[^{{}}]*+)\}} = {_VALUE}"),

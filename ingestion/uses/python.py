@@ -9,10 +9,10 @@ _NOISE = re.compile(
     r"""|"(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?""",
     re.DOTALL,
 )
-_FORMATTED = re.compile(r"(?<!\w)(?:[fFtT][rR]?|[rR][fF])\Z")
-_ANNOTATED = re.compile(r"(?:\w:|->) \Z")
+_FORMATTED = re.compile(r"(?<=\W[fFtT])|(?<=\W[fFtT][rR])|(?<=\W[rR][fF])")
 _QUOTED_TYPE = re.compile(
-    r"""['"](?=[^A-Z]*+[A-Z])[\w.]++(?:\[[\w., |]++\])?(?: \| [\w.]++)*+['"]"""
+    r"""(?::(?<=\w:)|->) ['"](?=[^A-Z'"\n]*+[A-Z])"""
+    r"""[\w.]++(?:\[[\w., |]++\])?(?: \| [\w.]++)*+['"]"""
 )
 _FIELD = re.compile(r"\{([^{}:!\n]++)")
 _IMPORT = re.compile(
@@ -25,15 +25,12 @@ _VALUE = rf"(?:await )?(?P<value>{CHAIN})"
 
 def _strip(text: str, facts: Facts) -> str:
     def code_within(found: re.Match[str]) -> str:
-        noise, start = found[0], found.start()
+        noise = found[0]
         if noise[0] == "#":
             return ""
-        if "{" in noise and _FORMATTED.search(text, max(0, start - 2), start):
+        if "{" in noise and _FORMATTED.match(text, found.start()):
             return f"({','.join(_FIELD.findall(noise))})"
-        is_type = _QUOTED_TYPE.fullmatch(noise) and _ANNOTATED.search(
-            text, max(0, start - 3), start
-        )
-        return noise[1:-1] if is_type else "''"
+        return "''"
 
     def note(found: re.Match[str]) -> str:
         indent, module, names = found.groups()
@@ -47,7 +44,8 @@ def _strip(text: str, facts: Facts) -> str:
                 facts.imports[alias or package] = (name if alias else package, "")
         return f"\n{indent}"
 
-    return _IMPORT.sub(note, "\n" + _NOISE.sub(code_within, text))
+    text = _QUOTED_TYPE.sub(lambda found: re.sub("['\"]", "", found[0]), f"\n{text}")
+    return _IMPORT.sub(note, _NOISE.sub(code_within, text))
 
 
 SYNTAX = Syntax(
@@ -58,20 +56,18 @@ SYNTAX = Syntax(
     ),
     member=rf"(?:(?:async )?def +|class +|(?={NAME} *(?:=|: *\w)))(?P<name>{NAME})",
     declarations=re.compile(
-        r"def \w++\(((?:[^()]++|\([^()]*+\))*+)|\n[ \t]++([\w, ]++)(?:=(?!=)|: [^\n=]++=)"
+        r"def \w++\(((?:[^()]++|\([^()]*+\))*+)|\n ([\w, ]++)(?:=(?!=)|: [^\n=]++=)"
         r"|for ([\w, ()]{1,80}?) in | as (\w++)|lambda ([\w, ]{1,80}+):"
     ),
     declared=re.compile(rf"(?:^|,)[\s*(]*+({NAME})(?=\s*+(?:[,:=)]|$))"),
     bindings=(
-        re.compile(
-            rf"(?:^|[\s(,])(?P<own>self\.|cls\.)?(?P<name>{NAME})(?:: {_TYPE}| :?= {_VALUE})"
-        ),
+        re.compile(rf"[\s(,](?P<own>self\.|cls\.)?(?P<name>{NAME})(?:: {_TYPE}| :?= {_VALUE})"),
         re.compile(rf"for (?P<name>{NAME}) in {_VALUE}"),
         re.compile(rf"with {_VALUE}[^\n:]{{0,200}}? as (?P<name>{NAME})"),
     ),
     results=(
         re.compile(rf"-> {_TYPE}"),
-        re.compile(r"\Aclass \w++(?:\[[^\]]*+\])?\((?P<type>[^()]*+)"),
+        re.compile(r"\nclass \w++(?:\[[^\]]*+\])?\((?P<type>[^()]*+)"),
         re.compile(rf"return {_VALUE}"),
     ),
     receivers=frozenset({"self", "cls", "super"}),

@@ -174,6 +174,18 @@ def test_a_list_of_requires_and_a_second_result_are_followed():
     assert uses({"db.go": store}, "a.go", text, "DB.Drop", "db.go")
 
 
+@pytest.mark.parametrize("indent", ["  ", "    ", "\t"])
+def test_the_kind_of_indent_changes_nothing(indent):
+    job = (
+        "import { Client } from '@acme/pay';\nclass Job\n>extends Client\n>implements Runs {\n"
+        ">run() {\n>>this.charge(1);\n>}\n}"
+    )
+    assert uses(SCRIPTS, "web/a.ts", job.replace(">", indent), "Client.charge", "pay/src/")
+    store = {"db.go": "package p\ntype DB struct {}\nfunc (d *DB) Drop() {}\n"}
+    text = f"package p\nfunc f() {{\n{indent}var x DB\n{indent}x.Drop()\n}}\n"
+    assert uses(store, "a.go", text, "DB.Drop", "db.go")
+
+
 def test_a_components_markup_counts():
     text = "<template><a @click=\"undo()\">it's</a></template>\n<script>\nimport { undo } from '@acme/pay'\n</script>"  # noqa: E501
     assert uses(SCRIPTS, "web/a.vue", text, "refund", "pay/src/")
