@@ -57,7 +57,10 @@ def record_uses(run: ScanRun) -> None:
 
 
 def _row(repository_id: int, path: str, blob: str, text: str) -> SourceFile:
-    facts = read_facts(path, text)
+    from ingestion.miners.files import is_bundle
+
+    # A bundle has an empty row, so that the next scan does not read it again.
+    facts = read_facts(path, "" if is_bundle(path, text) else text)
     stored = json.dumps(facts, ensure_ascii=False, separators=(",", ":"))
     defined = " ".join(facts.definitions)
     return SourceFile(
