@@ -29,6 +29,7 @@ _DOTTED = re.compile(rf"{NAME}(?:\.{NAME})*+")
 _REFERENCE = re.compile(rf"([^\W\d](?<![\w$.].)[\w$]*+)(?!=[^=])(?=({_MEMBERS}))")
 _REFERENCE_BUT_NO_KEY = re.compile(f"{_REFERENCE.pattern}(?!: )")
 _SPACED_DOT = re.compile(r"\n[ \t]*+\??\.(?!\.)|\.\n[ \t]*+|\?\.|!\.")
+_FIELD = re.compile(rf"({NAME})(?:: *({NAME}))?")
 _INDENTATION = re.compile(r"\n[ \t]++")
 _UNINDENTED = re.compile(r"\n(?=[\w@$])")
 _INDENT = re.compile(r"\n([ \t]++)[\w@#$*]")
@@ -125,6 +126,7 @@ class _Locals:
     receivers: frozenset[str]
     names: set[str]
     types: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+    _found: dict[tuple[str, ...], list[str]] = field(default_factory=dict)
 
     def expand(self, chain: str, within: tuple[str, ...] = ()) -> list[str]:
         """The chain as it would be written outside the block."""
@@ -134,10 +136,17 @@ class _Locals:
         # In `view := view.New()` the second `view` is not the variable yet.
         if head not in self.names or (dot and chain in self.types.get(head, ())):
             return [chain]
-        types = self.types.get(head, ()) if head not in within and len(within) < 3 else ()
-        outer = [each for type_ in types for each in self.expand(type_, (*within, head))]
-        named = [f"{each}.{UNKNOWN}{head}" if dot else each for each in outer[:_MOST_TYPES]]
-        return [f"{each}{dot}{rest}" for each in named or [f"{UNKNOWN}.{head}"]]
+        if not (types := self._outer_types(head, within)):
+            return [f"{UNKNOWN}.{chain}"]
+        return [f"{each}.{UNKNOWN}{chain}" for each in types] if dot else types
+
+    def _outer_types(self, name: str, within: tuple[str, ...]) -> list[str]:
+        if name not in self.types or name in within or len(within) == 3:
+            return []
+        if (trail := (*within, name)) not in self._found:
+            outer = [each for type_ in self.types[name] for each in self.expand(type_, trail)]
+            self._found[trail] = outer[:_MOST_TYPES]
+        return self._found[trail]
 
 
 def _read_block(syntax: Syntax, block: _Block, facts: Facts) -> Iterable[str]:
@@ -150,13 +159,18 @@ def _read_block(syntax: Syntax, block: _Block, facts: Facts) -> Iterable[str]:
     own: list[tuple[str, list[str]]] = []
     for pattern in syntax.bindings:
         for found in pattern.finditer(text):
-            parts = found.groupdict()
-            types, name = _types(parts), parts["name"]
-            for key, renamed in re.findall(rf"({NAME})(?:: *({NAME}))?", parts.get("fields") or ""):
-                local.types[renamed or key] += [f"{type_}.{key}" for type_ in types]
-            if name and parts.get("own") and owner:
+            name = found["name"]
+            is_member = owner and "own" in pattern.groupindex and found["own"]
+            # Most matches are keys and arguments.
+            if name and not (name in local.names or is_member or name == block.name):
+                continue
+            types = _types(found.groupdict())
+            if is_member:
                 own.append((f"{owner}.{name}", types))
-            if name and len(local.types[name]) < _MOST_TYPES:
+            if not name:
+                for key, renamed in _FIELD.findall(found["fields"]):
+                    local.types[renamed or key] += [f"{type_}.{key}" for type_ in types]
+            elif len(local.types[name]) < _MOST_TYPES:
                 local.types[name] += types
     if block.name:
         results = (found for pattern in syntax.results for found in pattern.finditer(text))
@@ -170,12 +184,15 @@ def _read_block(syntax: Syntax, block: _Block, facts: Facts) -> Iterable[str]:
         outer = (each for type_ in types for each in local.expand(type_) if each[0] != UNKNOWN)
         known[:] = list(dict.fromkeys([*known, *outer]))[:_MOST_TYPES]
     reference = _REFERENCE if syntax.evaluates_keys else _REFERENCE_BUT_NO_KEY
-    spelt = set(reference.findall(text, len(head)))
-    chains = {name + _without_arguments(rest) for name, rest in spelt}
-    inner = local.names | local.receivers
-    for chain in [chain for chain in chains if chain.partition(".")[0] in inner]:
-        chains.discard(chain)
-        chains.update(each for each in local.expand(chain) if "." in chain or each[0] != UNKNOWN)
+    chains: list[str] = []
+    for name, members in set(reference.findall(text, len(head))):
+        chain = name + _without_arguments(members) if members else name
+        if name not in local.names and name not in local.receivers:
+            chains.append(chain)
+        elif members:
+            chains += local.expand(chain)
+        elif name in local.types or name in local.receivers:
+            chains += [each for each in local.expand(name) if each[0] != UNKNOWN]
     return chains
 
 

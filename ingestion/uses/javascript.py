@@ -86,8 +86,10 @@ def _strip(text: str, facts: Facts) -> str:
         return ""
 
     code = _IMPORT.sub(note_import, _NOISE.sub(code_within, text))
-    facts.stars.extend(_REQUIRE_ALL.findall(code))
-    code = _EXPORT_LIST.sub(note_exports, _REQUIRE.sub(note_require, code))
+    if "require(" in code or "import(" in code:
+        facts.stars.extend(_REQUIRE_ALL.findall(code))
+        code = _REQUIRE.sub(note_require, code)
+    code = _EXPORT_LIST.sub(note_exports, code)
     if default := _DEFAULT.search(code):
         facts.imports["default"] = ("", default[1])
     return re.sub(_MODULE, "''", code)
