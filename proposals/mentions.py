@@ -30,6 +30,8 @@ class Said(NamedTuple):
     speaker: str = ""
     # The sentence, only if the submitter is known to have typed it.
     typed: str = ""
+    # What an agent says they said, whether or not that could be looked up.
+    quoted: str = ""
 
 
 def record_mentions(
@@ -54,12 +56,14 @@ def _record(
     if isinstance(item, Context) and at < item.created_at:
         return False
     occasion = said.occasion and fingerprint(said.occasion)
+    quoted = said.quoted and fingerprint(said.quoted)
     is_open = isinstance(item, Proposal) and item.status in OPEN
     typed = one_line(clean_text(said.typed), MAX_SENTENCE) if user and is_open else ""
     login = one_line(clean_text(said.speaker), 100)
     theirs = item.mentions.filter(speaker=user, login=login)
     if not occasion:
-        if theirs.filter(said_at__gt=at - _TURN).count() >= _MOST_IN_A_TURN:
+        lately = list(theirs.filter(said_at__gt=at - _TURN).values_list("quoted", flat=True))
+        if len(lately) >= _MOST_IN_A_TURN or (quoted and quoted in lately):
             return False
     elif theirs.filter(occasion=occasion).exists():
         return False
@@ -75,6 +79,7 @@ def _record(
         login=login,
         said_at=at,
         occasion=occasion,
+        quoted=quoted,
         typed=typed,
     )
     return True

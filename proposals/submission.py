@@ -58,7 +58,10 @@ def submit_proposal(
             lift(item, credibility(item.content))
         # What is said most often leads the queue, whatever its score.
         if not is_invented(content):
-            record_mentions(item, [Said("", timezone.now(), typed=typed)], actor, repository)
+            heard = (e.quote for e in content.evidence if e.source == Source.CONVERSATION)
+            quoted = next(filter(None, heard), "") if origin == Origin.AGENT else ""
+            statement = Said("", timezone.now(), typed=typed, quoted=quoted)
+            record_mentions(item, [statement], actor, repository)
     return Submission(item, created=earlier is None)
 
 

@@ -18,6 +18,8 @@ class Mention(Owned):
     said_at = models.DateTimeField(default=timezone.now)
     # A digest of the message that `learn` found it in, so that reading it again counts nothing.
     occasion = models.CharField(max_length=32, blank=True)
+    # A digest of the words that their agent quoted, so that proposing them again counts nothing.
+    quoted = models.CharField(max_length=32, blank=True)
     # The sentence, only where we know that the speaker typed it.
     typed = models.TextField(blank=True)
 

@@ -76,6 +76,24 @@ def test_a_looping_agent_is_not_a_crowd(member, repository):
     assert proposal.said == "said 5 times by 1 person"
 
 
+def test_one_sentence_that_an_agent_quotes_again_was_said_once(owner, member, repository):
+    def relay(actor, quote):
+        heard = (Evidence(Source.CONVERSATION, quote=quote),)
+        return make_proposal(actor, repository, RULE, evidence=heard)
+
+    relay(member, "dont retry charges")
+    assert relay(member, "Dont retry charges!").said == ""
+    assert relay(member, "I told you, no retries").said == "said 2 times by 1 person"
+    assert relay(owner, "dont retry charges").said == "said 3 times by 2 people"
+    Mention.objects.update(said_at=timezone.now() - timedelta(days=1))
+    proposal = relay(member, "dont retry charges")
+    assert proposal.said == "said 4 times by 2 people"
+    context = approve_proposal(owner, proposal.pk)
+    relay(member, "again: no retries")
+    relay(member, "again: no retries")
+    assert said_again(context) == 1
+
+
 def test_repeating_an_invented_quote_lifts_nothing(member, repository):
     honest = make_proposal(member, repository, "Prices are whole cents")
     invented = (Evidence(Source.AGENT, "pay.py", quote="Never retry", verified=False),)
