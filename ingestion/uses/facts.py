@@ -4,9 +4,9 @@ A chain is a dotted expression without its arguments: `connect(url).charge(5)` i
 Calling, indexing, inheriting and being an instance are all one relation here: a name has the
 members of its *types*, which are the chains that it is assigned, annotated with or returns.
 
-Patterns read all this in a fraction of a parser's time, and also from a half-written file. Each
-that searches a whole text starts with a set of characters, or every alternative with a literal:
-only then does `re` skip ahead instead of trying every position.
+Patterns read all this in a fraction of a parser's time, and also from a half-written file.
+Start one with a set of characters, or each of its alternatives with a literal: only then does `re`
+skip ahead instead of trying every position.
 """
 
 import re

@@ -11,8 +11,8 @@ _NOISE = re.compile(
 )
 _FORMATTED = re.compile(r"(?<=\W[fFtT])|(?<=\W[fFtT][rR])|(?<=\W[rR][fF])")
 _QUOTED_TYPE = re.compile(
-    r"""(?::(?<=\w:)|->) ['"](?=[^A-Z'"\n]*+[A-Z])"""
-    r"""[\w.]++(?:\[[\w., |]++\])?(?: \| [\w.]++)*+['"]"""
+    r"""(?::(?<=\w:)|->) (['"])(?=[^A-Z'"\n]*+[A-Z])"""
+    r"[\w.]++(?:\[[\w., |]++\])?(?: \| [\w.]++)*+\1"
 )
 _FIELD = re.compile(r"\{([^{}:!\n]++)")
 _IMPORT = re.compile(
@@ -44,7 +44,7 @@ def _strip(text: str, facts: Facts) -> str:
                 facts.imports[alias or package] = (name if alias else package, "")
         return f"\n{indent}"
 
-    text = _QUOTED_TYPE.sub(lambda found: re.sub("['\"]", "", found[0]), f"\n{text}")
+    text = _QUOTED_TYPE.sub(lambda found: found[0].replace(found[1], ""), f"\n{text}")
     return _IMPORT.sub(note, _NOISE.sub(code_within, text))
 
 

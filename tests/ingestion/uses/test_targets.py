@@ -38,6 +38,7 @@ PYTHON = {
         ("from pay.client import Client as C\ndef f():\n    c = C(a, b())\n    c.charge(1)", True),
         ("from pay import Gateway\ndef f(g: Gateway | None):\n    g.charge(1)", True),
         ("import pay.client\npay.client.Client.charge(x, 1)", True),
+        ("from pay import Gateway\nlog('a: \"B', Gateway().charge(1))", True),
         ("from pay import client as m\nm.shared.charge(1)", True),
         ("from pay.loop import connect\n(\n    connect()\n    .charge(1)\n)", True),
         ("from pay.client import *\nwith connect() as c:\n    print(f'{c.charge(1)}')", True),
